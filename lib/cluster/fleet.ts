@@ -1,3 +1,4 @@
+import { type Declaration, declarationsOf } from '../model/declarations';
 import type { Instances } from '../model/entries';
 import { type Manifest, stringAt } from '../model/manifest';
 import { NODE_LABELS } from '../model/windows-node';
@@ -13,6 +14,10 @@ export interface Fleet {
 
 export function instancesRef(namespace: string): ObjectRef {
   return ref(KINDS.ConfigMap, WMCO.instances, namespace);
+}
+
+export async function readDeclarations(cluster: Cluster, namespace: string): Promise<Declaration[]> {
+  return declarationsOf(await cluster.get(ref(KINDS.Namespace, namespace)));
 }
 
 export function windowsNodes(cluster: Cluster): Promise<Manifest[]> {

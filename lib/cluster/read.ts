@@ -3,7 +3,7 @@ import type { ClusterSnapshot } from '../model/snapshot';
 import { WMCO } from '../model/wmco';
 import type { Cluster } from './client';
 import { hasStatus } from './errors';
-import { instancesRef, liveKey, windowsMachines } from './fleet';
+import { instancesRef, liveKey, readDeclarations, windowsMachines } from './fleet';
 import { KINDS, ref } from './kinds';
 
 // The program's only door to a cluster. It never writes.
@@ -28,6 +28,7 @@ export async function readSnapshot(cluster: Cluster, namespace: string): Promise
     subscriptions: cluster.list(KINDS.Subscription).then((all) => all.filter(isWmcoSubscription)),
     runtimeClasses: cluster.list(KINDS.RuntimeClass),
     instances: cluster.get(instancesRef(namespace)),
+    declarations: readDeclarations(cluster, namespace),
     privateKey: liveKey(cluster, namespace),
   } satisfies { [Key in keyof ClusterSnapshot]-?: Promise<ClusterSnapshot[Key] | undefined> };
   const entries = await Promise.all(Object.entries(reads).map(async ([key, read]) => [key, await read]));

@@ -86,7 +86,7 @@ export async function withSession<T>(
 }
 
 function hopsOf(
-  { name, connection, fallbackKeys, pinned }: HostTarget,
+  { name, connection, fallbackKeys, withoutKeys, pinned }: HostTarget,
   cautious: boolean,
 ): { host: Hop; bastion?: Hop } {
   const hop = (field: Hop['field'], endpoint: SshEndpoint, pin?: string, keys?: readonly string[]): Hop => {
@@ -102,6 +102,7 @@ function hopsOf(
     }
     const all = part(field, () => credentialsOf(endpoint, keys));
     if (all.length === 0) {
+      if (withoutKeys && field === 'connection') throw new UnreachableError(name, 'rejected', withoutKeys);
       throw new HostError(
         name,
         `${field} has no way to log in; give \`privateKey\`, \`agentSocketPath\` or \`password\``,

@@ -23,6 +23,8 @@ export interface HostTarget {
   readonly connection: HostConnection;
   /** Private keys to try after the connection's own, such as WMCO's old and new keys during a rotation. */
   readonly fallbackKeys?: readonly string[];
+  /** Why there is nothing to log in with, when that is no fault of the declaration. */
+  readonly withoutKeys?: string;
   /** The host keys met at first contact. One that the connection gives wins. */
   readonly pinned?: HostKeys;
 }

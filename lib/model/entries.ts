@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { isIP } from 'node:net';
+import type { Declaration } from './declarations';
 import { listAt, type Manifest, recordAt, stringAt, valueAt } from './manifest';
 import { annotationOf, canonicalAddress, findNode, type HostTraces, nodeAddresses } from './node';
 import { WMCO_NODE } from './wmco';
@@ -7,32 +7,14 @@ import { WMCO_NODE } from './wmco';
 /** The live `windows-instances` ConfigMap, or nothing when the cluster has none. */
 export type Instances = Manifest | undefined;
 
-/** One stack's declaration of a host, noted in an annotation of `windows-instances` beside its entry. */
-export interface Declaration {
-  readonly owner: string;
-  readonly address: string;
-  /** The entry's key. It differs from the address when the host was already listed under another. */
-  readonly key: string;
+/** The entries, and which stacks declare them. */
+export interface Listed {
+  readonly instances: Instances;
+  readonly declarations: readonly Declaration[];
 }
 
-const DECLARATION_PREFIX = 'windows-nodes/entry-';
-
-export function declarationAnnotation(owner: string): string {
-  return DECLARATION_PREFIX + createHash('sha256').update(owner).digest('hex').slice(0, 12);
-}
-
-export function formatDeclaration({ owner, address, key }: Declaration): string {
-  return `${address} ${key} ${owner}`;
-}
-
-export function declarationsOf(instances: Instances): Declaration[] {
-  return Object.entries(instances?.metadata?.annotations ?? {})
-    .filter(([annotation]) => annotation.startsWith(DECLARATION_PREFIX))
-    .map(([, value]) => {
-      const [address = '', key = '', ...owner] = value.split(' ');
-      return { address, key, owner: owner.join(' ') };
-    });
-}
+/** With this annotation, a patch takes a field from a manager that holds another value. */
+export const PATCH_FORCE = 'pulumi.com/patchForce';
 
 export function entryKeys(instances: Instances): string[] {
   return Object.keys(recordAt(instances, 'data'));
@@ -64,16 +46,21 @@ export function awaitsOperator(instances: Instances, nodes: readonly Manifest[],
 export interface Manager {
   readonly name: string;
   holdsKey(key: string): boolean;
-  declares(owner: string): boolean;
+  readonly forces: boolean;
 }
 
 export function managersOf(instances: Instances): Manager[] {
   return listAt(instances, 'metadata', 'managedFields').map((fields) => ({
     name: stringAt(fields, 'manager') ?? '',
     holdsKey: (key) => valueAt(fields, 'fieldsV1', 'f:data', `f:${key}`) !== undefined,
-    declares: (owner) =>
-      valueAt(fields, 'fieldsV1', 'f:metadata', 'f:annotations', `f:${declarationAnnotation(owner)}`) !== undefined,
+    forces: valueAt(fields, 'fieldsV1', 'f:metadata', 'f:annotations', `f:${PATCH_FORCE}`) !== undefined,
   }));
+}
+
+/** Whether an entry's patch has to change a listed value. One that has done so goes on forcing, and shows no diff. */
+export function mustForce(instances: Instances, key: string, value: string): boolean {
+  const listed = stringAt(instances, 'data', key) ?? value;
+  return listed !== value || managersOf(instances).some((manager) => manager.forces && manager.holdsKey(key));
 }
 
 /** What a retained host's manager is renamed to start with, which leaves its entry as if made by hand. */
@@ -85,17 +72,16 @@ export function isHandMade(manager: string): boolean {
 }
 
 /** Who holds an entry, each as the declaration's name or else the field manager's. */
-export function holdersOf(instances: Instances, key: string): { name: string; declaration: boolean }[] {
-  const declarations = declarationsOf(instances);
+export function holdersOf({ instances, declarations }: Listed, key: string): { name: string; declaration: boolean }[] {
   return managersOf(instances)
     .filter((manager) => manager.holdsKey(key))
     .map((manager) => {
-      const owner = declarations.find((it) => manager.declares(it.owner))?.owner;
+      const owner = declarations.find((it) => it.manager === manager.name)?.owner;
       return { name: owner ?? manager.name, declaration: owner !== undefined };
     });
 }
 
-export function describeHolders(instances: Instances, key: string): string {
-  const names = holdersOf(instances, key).map((it) => (it.declaration ? it.name : `the field manager "${it.name}"`));
+export function describeHolders(listed: Listed, key: string): string {
+  const names = holdersOf(listed, key).map((it) => (it.declaration ? it.name : `the field manager "${it.name}"`));
   return [...new Set(names)].join(' and ') || 'an unknown owner';
 }

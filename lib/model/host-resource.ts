@@ -4,7 +4,7 @@ import type { HostContext, HostSpec, Owner } from './host-spec';
 import type { HostIdentity, Inspection, PendingChange } from './inspection';
 import type { Platform } from './platform';
 import type { RancherClusterKey } from './rancher';
-import type { ResourceInputs } from './resource';
+import type { Packed, ResourceInputs } from './resource';
 
 type SecretField = 'password' | 'privateKey' | 'privateKeyPassword';
 type LoginSecrets = Pick<SshEndpoint, SecretField>;
@@ -15,20 +15,18 @@ export type OpenConnection = OpenEndpoint & { readonly proxy?: OpenEndpoint };
 
 export interface HostCredentials extends LoginSecrets {
   readonly proxy?: LoginSecrets;
-  /** WMCO's private key, which is tried after the connection's own. */
-  readonly operatorKey?: string;
 }
 
 export function targetOf(
   name: string,
   connection: OpenConnection,
-  { operatorKey, proxy, ...secrets }: HostCredentials,
+  { proxy, ...secrets }: HostCredentials = {},
   moreKeys: readonly (string | undefined)[] = [],
 ): HostTarget {
   return {
     name,
     connection: { ...connection, ...secrets, proxy: connection.proxy && { ...connection.proxy, ...proxy } },
-    fallbackKeys: [...new Set([operatorKey, ...moreKeys])].filter((key) => key !== undefined),
+    fallbackKeys: [...new Set(moreKeys)].filter((key) => key !== undefined),
   };
 }
 
@@ -83,7 +81,8 @@ export function timeoutsOf(policy: HostPolicy): Required<Timeouts> {
 
 export interface OpenShiftMembership {
   readonly type: 'openshift';
-  readonly namespace: string;
+  /** Given only when WMCO is not in its usual one. */
+  readonly namespace?: string;
   /** The host's key in `windows-instances`. */
   readonly entry: string;
   /** Given only when the user overrides what the cluster says. */
@@ -104,14 +103,15 @@ export interface HostInputs extends ResourceInputs, Partial<ClusterRef> {
   readonly ownerName: string;
   readonly spec: HostSpec;
   readonly connection: OpenConnection;
-  readonly credentials: HostCredentials;
+  /** Without WMCO's key, which is read from its Secret when it is needed. */
+  readonly credentials?: HostCredentials;
   readonly instanceId?: string;
   readonly policy: HostPolicy;
   readonly membership?: MembershipInputs;
   /** What a host without a membership is checked against. */
   readonly context?: HostContext;
   /** What the program saw in this run. */
-  readonly inspection: Inspection;
+  readonly inspection: Packed<Inspection>;
 }
 
 export interface HostOutputs {

@@ -2,7 +2,7 @@ import type { Overlay } from './cluster-facts';
 import type { ClusterRef } from './cluster-ref';
 import type { HostCredentials, OpenConnection } from './host-resource';
 import type { HostIdentity } from './inspection';
-import type { ResourceInputs } from './resource';
+import type { Packed, ResourceInputs } from './resource';
 
 /** The inputs of the dynamic resources around WMCO. They are stored in Pulumi state. */
 interface WmcoResource extends ResourceInputs, ClusterRef {
@@ -48,23 +48,27 @@ export interface KeyRotation {
 export interface RingHost {
   readonly entry: string;
   readonly connection: OpenConnection;
+  readonly credentials?: HostCredentials;
   readonly abandon?: boolean;
 }
 
 export interface KeyRingInputs extends WmcoResource {
   readonly fingerprint: string;
   readonly rotation?: KeyRotation;
-  readonly hosts: Readonly<Record<string, RingHost>>;
-  readonly credentials: { readonly privateKey: string; readonly hosts: Readonly<Record<string, HostCredentials>> };
+  readonly credentials: { readonly privateKey: string; readonly hosts: Readonly<Record<string, RingHost>> };
   readonly connectSeconds?: number;
 }
 
-export interface NodeWaitInputs extends WmcoResource {
+export interface NodeWaitInputs extends ResourceInputs, ClusterRef {
+  /** Given only when WMCO is not in its usual one. */
+  readonly namespace?: string;
   readonly ownerName: string;
   readonly entry: string;
+  /** Given only when the host is listed under another key. */
+  readonly address?: string;
   /** The field manager of the entry's patch. */
   readonly manager?: string;
-  readonly host: Pick<HostIdentity, 'machineId' | 'hostKeys' | 'addresses'>;
+  readonly host: Packed<Pick<HostIdentity, 'machineId' | 'hostKeys' | 'addresses'>>;
   readonly retain?: boolean;
   readonly seconds?: number;
 }

@@ -44,7 +44,7 @@ interface NodeInputs extends ResourceInputs, RancherRef {
 export interface RancherMemberInputs extends NodeInputs {
   readonly ownerName: string;
   readonly connection: OpenConnection;
-  readonly credentials: HostCredentials;
+  readonly credentials?: HostCredentials;
   /** Windows only: the machine that its `WindowsHost` prepared. */
   readonly prepared?: KnownMachine;
   /** Linux only. */

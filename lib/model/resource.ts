@@ -9,5 +9,16 @@ export interface ResourceInputs {
   readonly problems?: readonly string[];
 }
 
+/** A value as JSON text. State spends an indented line on each field, so what no diff shows is stored in one. */
+export type Packed<Value> = string & { readonly packed?: Value };
+
+export function pack<Value>(value: Value): Packed<Value> {
+  return JSON.stringify(value);
+}
+
+export function unpack<Value>(text: Packed<Value>): Value {
+  return JSON.parse(text) as Value;
+}
+
 /** The version of the stored outputs. Raise it only together with a migration in `provider/lifecycle.ts`. */
 export const STATE_FORMAT = 1;

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import type { Instances } from './entries';
+import type { Listed } from './entries';
 import type { HostContext } from './host-spec';
 import { internalApiRecord } from './internal-api';
 import { listAt, type Manifest, stringAt } from './manifest';
@@ -7,7 +7,7 @@ import { isWindowsNode } from './node';
 import { platformOf } from './platform';
 
 /** The live objects that shape a stack, read once for each run. With no engine, all of them are missing. */
-export interface ClusterSnapshot {
+export interface ClusterSnapshot extends Listed {
   readonly infrastructure?: Manifest;
   readonly clusterVersion?: Manifest;
   /** The operator `Network`. */
@@ -20,7 +20,6 @@ export interface ClusterSnapshot {
   /** WMCO's Subscriptions, in any namespace. */
   readonly subscriptions: readonly Manifest[];
   readonly runtimeClasses: readonly Manifest[];
-  readonly instances: Instances;
   /** WMCO's private key. It must be marked secret wherever it becomes an input. */
   readonly privateKey?: string;
 }
@@ -32,6 +31,7 @@ export const EMPTY_SNAPSHOT: ClusterSnapshot = {
   subscriptions: [],
   runtimeClasses: [],
   instances: undefined,
+  declarations: [],
 };
 
 export function platformType(infrastructure: Manifest | undefined): string | undefined {

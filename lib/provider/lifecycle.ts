@@ -21,10 +21,11 @@ export interface Lifecycle<Inputs extends ResourceInputs, Outputs extends object
   check?(inputs: Inputs, previous: Inputs | undefined): readonly string[] | Promise<readonly string[]>;
   /** `changed` names the lasting inputs that differ. By default any of them means an update. */
   diff?(state: Inputs & Outputs, inputs: Inputs, changed: readonly (keyof Inputs)[]): Diff;
-  create(inputs: Inputs, log: Log): Promise<Outputs>;
-  update(state: Inputs & Outputs, inputs: Inputs, log: Log): Promise<Outputs>;
+  /** `id` is new for each replacement. */
+  create(inputs: Inputs, log: Log, id: string): Promise<Outputs>;
+  update(state: Inputs & Outputs, inputs: Inputs, log: Log, id: string): Promise<Outputs>;
   read?(state: Inputs & Outputs, log: Log): Promise<Partial<Outputs>>;
-  delete?(state: Inputs & Outputs, log: Log): Promise<void>;
+  delete?(state: Inputs & Outputs, log: Log, id: string): Promise<void>;
 }
 
 /** A failure after which the resource stays in state, so that its `delete` runs and the next `up` updates it. */
@@ -61,7 +62,12 @@ export function dynamicProvider<Inputs extends ResourceInputs, Outputs extends o
   // An undefined value anywhere would fail the call after its work was done, with nothing recorded.
   const stateOf = (news: Bag, outputs: object): Bag =>
     JSON.parse(
-      JSON.stringify({ ...lasting(news), ...outputs, format: STATE_FORMAT, declared: Object.keys(lasting(news)) }),
+      JSON.stringify({
+        ...lasting(news),
+        ...outputs,
+        format: STATE_FORMAT,
+        declared: Object.keys(lasting(news)).join(' '),
+      }),
     ) as Bag;
 
   async function apply(id: string, news: Bag, work: () => Promise<object>): Promise<Bag> {
@@ -91,23 +97,23 @@ export function dynamicProvider<Inputs extends ResourceInputs, Outputs extends o
       }),
     diff: (_id, olds, news) =>
       tidily(() => {
-        const keys = new Set([...(olds.declared as string[]), ...Object.keys(lasting(news))]);
+        const keys = new Set([...String(olds.declared).split(' '), ...Object.keys(lasting(news))]);
         const changed = [...keys].filter((key) => !isDeepStrictEqual(olds[key], news[key]));
         return lifecycle.diff?.(open(olds), inputsOf(news), changed) ?? (changed.length > 0 ? {} : { changes: false });
       }),
     create: async (news) => {
       const id = randomUUID();
-      return { id, outs: await apply(id, news, () => lifecycle.create(inputsOf(news), logOf(news))) };
+      return { id, outs: await apply(id, news, () => lifecycle.create(inputsOf(news), logOf(news), id)) };
     },
     update: async (id, olds, news) => ({
-      outs: await apply(id, news, () => lifecycle.update(open(olds), inputsOf(news), logOf(news))),
+      outs: await apply(id, news, () => lifecycle.update(open(olds), inputsOf(news), logOf(news), id)),
     }),
     read: (id, olds) =>
       tidily(async () => {
         const found = await lifecycle.read?.(open(olds), logOf(olds));
         return { id, props: JSON.parse(JSON.stringify({ ...olds, ...found })) as Bag };
       }),
-    delete: (_id, olds) => tidily(async () => lifecycle.delete?.(open(olds), logOf(olds))),
+    delete: (id, olds) => tidily(async () => lifecycle.delete?.(open(olds), logOf(olds), id)),
   };
 }
 

@@ -8,10 +8,14 @@ import { hasEngine, Refusal } from './outputs';
 /** A resource's inputs as the program gives them. Each entry of `problems` may be a reason, several or none. */
 export type DynamicArgs<Inputs extends ResourceInputs> = {
   readonly [Key in keyof Omit<Inputs, 'problems'>]: pulumi.Input<Inputs[Key]> | pulumi.Output<unknown>;
-} & { readonly problems?: readonly pulumi.Input<string | readonly string[] | undefined>[] };
+} & {
+  readonly problems?: readonly pulumi.Input<string | readonly string[] | undefined>[] | Promise<string[] | undefined>;
+};
 
 /** Inputs that are secret whatever they hold. The provider echoes them under the same name. */
 const SECRET_INPUTS = ['credentials', 'clusterAccess'];
+/** Inputs that the program prints in words. */
+const HIDDEN_INPUTS = ['problems', 'inspection'];
 
 /** The props of a dynamic resource. `outputs` names what it exposes besides its inputs. */
 export function dynamicProps(type: DynamicType, args: object, outputs: readonly string[] = []): pulumi.Inputs {
@@ -28,14 +32,12 @@ export function dynamicProps(type: DynamicType, args: object, outputs: readonly 
   };
 }
 
-export function dynamicOptions(
-  opts: pulumi.CustomResourceOptions,
-  hidden: string[] = [],
-): pulumi.CustomResourceOptions {
+export function dynamicOptions(args: object, opts: pulumi.CustomResourceOptions): pulumi.CustomResourceOptions {
+  const given = (key: string): boolean => (args as pulumi.Inputs)[key] !== undefined;
   return {
     ...opts,
-    additionalSecretOutputs: [...SECRET_INPUTS, ...(opts.additionalSecretOutputs ?? [])],
-    hideDiffs: ['problems', ...hidden, ...(opts.hideDiffs ?? [])],
+    additionalSecretOutputs: [...SECRET_INPUTS.filter(given), ...(opts.additionalSecretOutputs ?? [])],
+    hideDiffs: [...HIDDEN_INPUTS.filter(given), ...(opts.hideDiffs ?? [])],
     // Deleting first would take a node away, or wait for one that is still listed.
     deleteBeforeReplace: false,
   };
@@ -50,7 +52,7 @@ export class DynamicResource<Inputs extends ResourceInputs, Outputs = object> ex
     opts: pulumi.CustomResourceOptions,
     outputs: readonly (keyof Outputs & string)[] = [],
   ) {
-    super(dynamicToken(type), name, dynamicProps(type, args, outputs), dynamicOptions(opts));
+    super(dynamicToken(type), name, dynamicProps(type, args, outputs), dynamicOptions(args, opts));
   }
 
   /** One of the outputs named to the constructor. */
@@ -61,7 +63,7 @@ export class DynamicResource<Inputs extends ResourceInputs, Outputs = object> ex
 
 /** Under mocks no provider checks anything, and a user's unit test should still see the refusal. */
 function refuse(problems: unknown): pulumi.Output<string[]> {
-  return pulumi.output(problems as (string | string[] | undefined)[]).apply((found) => {
+  return pulumi.output(problems as (string | string[] | undefined)[] | undefined).apply((found = []) => {
     const reasons = found.flat().filter(Boolean);
     if (reasons.length > 0) throw new Refusal(reasons.join('\n'));
     return [];

@@ -2,7 +2,7 @@ import { Measure, seconds } from './measure';
 import { requireInspected, withFleet } from './stack';
 
 function previewSeconds(size: number): Promise<number> {
-  return withFleet(size, async (stack, { hosts }) => {
+  return withFleet({ size }, async (stack, { hosts }) => {
     for (const host of Object.values(hosts)) host.inject({ type: 'slow', seconds: 10 });
     return seconds(async () => requireInspected(await stack.preview(), size));
   });

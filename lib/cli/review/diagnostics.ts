@@ -1,8 +1,8 @@
 import type { Finding, Severity } from '../../model/finding';
 import { NOT_INSPECTED } from '../../model/host-resource';
 import { byName } from './consequences';
-import { HOST, labelOf } from './hosts';
-import { type Diagnostic, knownText, partsOf, type Preview, will } from './preview';
+import { HOST, inspected, labelOf } from './hosts';
+import { type Diagnostic, knownText, partsOf, type Preview } from './preview';
 
 export interface LoggedFinding extends Finding {
   /** The host or resource that it was logged on. */
@@ -67,8 +67,8 @@ export function errorsOf({ diagnostics }: Preview): string[] {
 export function uninspectedOf({ diagnostics, steps }: Preview): UninspectedHost[] {
   const reasons = new Map<string, string>();
   for (const step of steps.filter(({ type, op }) => type === HOST && op !== 'delete')) {
-    if (will(step, 'inspection', 'status') === 'inspected') continue;
-    reasons.set(step.urn, knownText(will(step, 'inspection', 'reason')) ?? 'its arguments are not known yet');
+    if (inspected(step, 'status') === 'inspected') continue;
+    reasons.set(step.urn, knownText(inspected(step, 'reason')) ?? 'its arguments are not known yet');
   }
   for (const diagnostic of diagnostics) {
     const [text, urn = ''] = [bare(diagnostic), diagnostic.urn];

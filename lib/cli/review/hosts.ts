@@ -1,5 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import { UserError } from '../../model/errors';
+import type { Inspected, Uninspected } from '../../model/inspection';
 import { recordAt, stringAt, valueAt } from '../../model/manifest';
+import { unpack } from '../../model/resource';
 import { dynamicToken, isUnknown } from '../../model/tokens';
 import { byName, type Ledger } from './consequences';
 import type { Entries } from './instances';
@@ -23,6 +26,15 @@ export const HOST = dynamicToken('Host');
 
 export function labelOf(step: Step): string {
   return textOf(step, 'label') ?? step.name;
+}
+
+/** A field of what the program saw on a host. Nothing when the preview does not show that. */
+export function inspected(step: Step, field: keyof Inspected | keyof Uninspected): unknown {
+  try {
+    return valueAt(unpack(knownText(will(step, 'inspection')) ?? '{}'), field);
+  } catch {
+    throw new UserError(`the inspection of ${labelOf(step)} is not JSON; review the preview as Pulumi printed it`);
+  }
 }
 
 /** Reports which hosts join, leave and reboot, each once, whether its resource or its entry shows it. */
@@ -87,7 +99,7 @@ function reviewRemoval(step: Step, ledger: Ledger): void {
 }
 
 function reviewArrival(step: Step, ledger: Ledger): void {
-  if (will(step, 'membership') === undefined || will(step, 'inspection', 'joined') === true) return;
+  if (will(step, 'membership') === undefined || inspected(step, 'joined') === true) return;
   join(ledger, newTitle(step), will(step, 'spec', 'release'));
 }
 
@@ -110,7 +122,7 @@ function reviewUpdate(step: Step, entries: Entries, ledger: Ledger): void {
 function reviewSettings(step: Step, ledger: Ledger): void {
   const settings = pendingSettings(step);
   if (reboots(settings))
-    ledger.add(will(step, 'inspection', 'joined') === true ? 'nodes-reboot' : 'hosts-reboot', newTitle(step));
+    ledger.add(inspected(step, 'joined') === true ? 'nodes-reboot' : 'hosts-reboot', newTitle(step));
   else if (settings.length > 0) ledger.add('hosts-change', newTitle(step));
 }
 
@@ -119,7 +131,7 @@ function reboots(settings: readonly SettingChange[]): boolean {
 }
 
 function pendingSettings(step: Step): SettingChange[] {
-  return Object.entries(recordAt(will(step, 'inspection', 'changes'))).map(([id, change]) => ({
+  return Object.entries(recordAt(inspected(step, 'changes'))).map(([id, change]) => ({
     id,
     before: stringAt(change, 'live') ?? '',
     after: stringAt(change, 'wanted') ?? '',
@@ -131,7 +143,7 @@ function pendingSettings(step: Step): SettingChange[] {
 function settingsOf(step: Step): SettingChange[] {
   if (step.op !== 'update' && step.op !== 'replace') return pendingSettings(step);
   const declared = [was, will].flatMap((side) => Object.keys(recordAt(side(step, 'spec', 'settings'))));
-  const blind = will(step, 'inspection', 'status') !== 'inspected';
+  const blind = inspected(step, 'status') !== 'inspected';
   const paths = [
     ['address'],
     ['release'],

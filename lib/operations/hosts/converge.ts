@@ -29,7 +29,8 @@ export function knownHostSeconds(connectSeconds: number): number {
 
 export function targetFor(host: DeclaredHost, membership: Membership): HostTarget {
   const pinned = host.identity?.hostKeys;
-  return { ...targetOf(host.label, host.connection, host.credentials, membership.keys), pinned };
+  const { keys, withoutKeys } = membership;
+  return { ...targetOf(host.label, host.connection, host.credentials, keys), withoutKeys, pinned };
 }
 
 /**

@@ -13,6 +13,8 @@ export interface Membership {
   readonly context?: HostContext;
   /** Keys that the cluster holds and the host may trust. */
   readonly keys?: readonly string[];
+  /** What to tell a host that has no login of its own, when the cluster holds no key. */
+  readonly withoutKeys?: string;
   /** Runs once the host has been looked at, and before it is changed. */
   beforeChange?(inspection: Inspected): Promise<void>;
   /** Takes the node out of service for a reboot. Without it, a joined host is not rebooted. */

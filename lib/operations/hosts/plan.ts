@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../../model/errors';
 import type { HostInputs, HostState, OpenConnection } from '../../model/host-resource';
 import type { Inspection } from '../../model/inspection';
+import { unpack } from '../../model/resource';
 import { fingerprintOf } from '../../model/ssh-key';
 import { isUnknown } from '../../model/tokens';
 import { isNewInstance } from './converge';
@@ -12,7 +13,7 @@ export type HostPlan = 'keep' | 'apply' | 'replace';
 /** Decides from stored state and the program's inspection. What a preview cannot know is never a replacement. */
 export function planHost(state: HostState, inputs: HostInputs): HostPlan {
   if (isUnknown([inputs.spec, inputs.connection, inputs.instanceId])) return 'apply';
-  const inspection = isUnknown(inputs.inspection) ? undefined : inputs.inspection;
+  const inspection = isUnknown(inputs.inspection) ? undefined : unpack(inputs.inspection);
   const moved = state.spec.address !== inputs.spec.address;
   if (isNewInstance(state, inputs)) return moved ? 'replace' : 'apply';
   if (moved && isAnotherMachine(state, inspection)) return 'replace';

@@ -1,16 +1,20 @@
 import type { Cluster } from '../../cluster/client';
 import { readFleet } from '../../cluster/fleet';
 import { KINDS, ref } from '../../cluster/kinds';
-import { describeHolders, entryKeys } from '../../model/entries';
+import { entryKeys } from '../../model/entries';
 import { DEFAULT_TIMEOUTS } from '../../model/host-resource';
 import { NODE_NOTES, nodeName } from '../../model/node';
 import type { NodeWaitInputs } from '../../model/openshift-resources';
+import { unpack } from '../../model/resource';
+import { WMCO } from '../../model/wmco';
 import type { Log } from '../wait';
+import { nameHolders } from './entries';
 import { waitForConfigured } from './nodes';
 
 /** Waits for a listed host to be a configured Node, and returns the Node's name. */
 export async function awaitJoin(cluster: Cluster, wait: NodeWaitInputs, log: Log): Promise<string> {
-  const { namespace, entry, host, seconds = DEFAULT_TIMEOUTS.nodeSeconds } = wait;
+  const { namespace = WMCO.namespace, entry, seconds = DEFAULT_TIMEOUTS.nodeSeconds } = wait;
+  const host = unpack(wait.host);
   const traces = { declared: [entry], reported: host.addresses };
   const name = nodeName(await waitForConfigured({ cluster, namespace, host: traces, seconds, log }));
   const hostKeys = [host.hostKeys.host, host.hostKeys.proxy].filter(Boolean).join(',');
@@ -22,5 +26,6 @@ export async function awaitJoin(cluster: Cluster, wait: NodeWaitInputs, log: Log
 export async function warnIfStillListed(cluster: Cluster, namespace: string, key: string, log: Log): Promise<void> {
   const { instances } = await readFleet(cluster, namespace);
   if (!entryKeys(instances).includes(key)) return;
-  log(`warning: the old entry ${key} stays in windows-instances, held by ${describeHolders(instances, key)}`);
+  const holders = await nameHolders(cluster, namespace, instances, key);
+  log(`warning: the old entry ${key} stays in windows-instances, held by ${holders}`);
 }

@@ -3,7 +3,7 @@ import { connectCluster } from '../../cluster/connect';
 import { liveKey, readFleet } from '../../cluster/fleet';
 import { KINDS, ref } from '../../cluster/kinds';
 import type { ClusterRef } from '../../model/cluster-ref';
-import { awaitsOperator, describeHolders, entriesOf } from '../../model/entries';
+import { awaitsOperator, entriesOf } from '../../model/entries';
 import { FindingsError, UserError } from '../../model/errors';
 import { isError } from '../../model/finding';
 import { type OpenShiftMembership, timeoutsOf } from '../../model/host-resource';
@@ -13,18 +13,19 @@ import type { Manifest } from '../../model/manifest';
 import { annotationOf, findNode, type HostTraces, nodeName, publicKeyHash } from '../../model/node';
 import { hostContextOf, internalAddresses } from '../../model/snapshot';
 import { publicKeyOf } from '../../model/ssh-key';
-import { WMCO_NODE } from '../../model/wmco';
+import { WMCO, WMCO_NODE } from '../../model/wmco';
 import { checkAgainstCluster } from '../../rules/fleet';
 import type { DeclaredHost, Membership } from '../hosts/membership';
 import { isRebooting, rebootInTurn, returnToService } from '../hosts/roll';
 import type { Log } from '../wait';
 import { diagnoseJoin } from './diagnose';
+import { nameHolders } from './entries';
 import { type NodeWatch, waitForGone, waitForNode } from './nodes';
 
 /** A host that WMCO joins. */
 export async function openShiftMembership(
   host: DeclaredHost,
-  { namespace, entry, platform }: OpenShiftMembership,
+  { namespace = WMCO.namespace, entry, platform }: OpenShiftMembership,
   clusterRef: ClusterRef,
   log: Log,
 ): Promise<Membership> {
@@ -60,6 +61,9 @@ export async function openShiftMembership(
       listed: awaitsOperator(fleet.instances, fleet.nodes, known),
     },
     keys: key ? [key] : [],
+    withoutKeys:
+      `it is entered with WMCO's key, and the Secret ${namespace}/${WMCO.secret} is missing; ` +
+      'put it back with `pulumi up --refresh`',
 
     async beforeChange(inspection) {
       const errors = checkAgainstCluster(spec, entry, inspection, await readFleet(cluster, namespace)).filter(isError);
@@ -92,7 +96,10 @@ export async function openShiftMembership(
     async heldBy() {
       const { instances, nodes } = await readFleet(cluster, namespace);
       const [held] = entriesOf(instances, nodes, known);
-      return held && `its entry ${held} in windows-instances is held by ${describeHolders(instances, held)}`;
+      return (
+        held &&
+        `its entry ${held} in windows-instances is held by ${await nameHolders(cluster, namespace, instances, held)}`
+      );
     },
     leave: () => waitForGone(watch(known)),
     forget: async () => deleteNode(await nodeOf(known), 'whose host is abandoned'),

@@ -4,7 +4,7 @@ import { authorizeKey } from '../../host/authorize';
 import type { HostKeys } from '../../model/connection';
 import { entryKeys } from '../../model/entries';
 import { messageOf, UserError } from '../../model/errors';
-import { DEFAULT_TIMEOUTS, type HostCredentials, targetOf } from '../../model/host-resource';
+import { DEFAULT_TIMEOUTS, targetOf } from '../../model/host-resource';
 import { annotationOf, findNode, NODE_NOTES } from '../../model/node';
 import type { KeyRingInputs, RingHost } from '../../model/openshift-resources';
 import { fingerprintOf, inspectPrivateKey } from '../../model/ssh-key';
@@ -14,7 +14,6 @@ import type { Log } from '../wait';
 
 interface Member extends RingHost {
   readonly name: string;
-  readonly credentials: HostCredentials;
 }
 
 /**
@@ -65,11 +64,7 @@ export async function spreadKey(ring: KeyRingInputs, previous: KeyRingInputs | u
 /** For each live entry, the host that is declared with it now, or else was before this `up`. */
 function listedMembers({ instances }: Fleet, [ring, previous]: readonly (KeyRingInputs | undefined)[]): Member[] {
   const membersOf = (from: KeyRingInputs | undefined): Member[] =>
-    Object.entries(from?.hosts ?? {}).map(([name, host]) => ({
-      ...host,
-      name,
-      credentials: from?.credentials.hosts[name] ?? {},
-    }));
+    Object.entries(from?.credentials.hosts ?? {}).map(([name, host]) => ({ ...host, name }));
   const members = [...membersOf(ring), ...membersOf(previous)];
   return entryKeys(instances).flatMap((key) => members.find((member) => member.entry === key) ?? []);
 }

@@ -152,18 +152,11 @@ function register(
   return Object.entries(recordAt(manifest, 'data')).map(([address, value]) => {
     const host = entryName(address);
     const key = withOutputs(address) as pulumi.Input<string>;
-    const owner = ownerName(`${name}/${host}`);
-    const entry = {
-      ownerName: owner,
-      address: key,
-      key,
-      value: withOutputs(value) as string,
-      metadata: withOutputs(manifest.metadata),
-    };
+    const entry = { key, value: withOutputs(value) as string, metadata: withOutputs(manifest.metadata) };
     return {
       id: `${id}/${host}`,
-      resource: instanceEntry(`${name}/${host}`, entry, options),
-      entry: { key, ownerName: owner },
+      resource: instanceEntry(`${name}/${host}`, entry, watch as Watch, options),
+      entry: { key, ownerName: ownerName(`${name}/${host}`) },
     };
   });
 }

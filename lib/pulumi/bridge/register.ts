@@ -1,10 +1,11 @@
 import { getVersion } from '@pulumi/kubernetes/utilities';
 import * as pulumi from '@pulumi/pulumi';
-import { declarationAnnotation, formatDeclaration } from '../../model/entries';
-import { groupOf, isRecord, type Manifest } from '../../model/manifest';
+import { type Listed, mustForce, PATCH_FORCE } from '../../model/entries';
+import { groupOf, isRecord, type Manifest, valueAt } from '../../model/manifest';
 import { WMCO } from '../../model/wmco';
+import type { ClusterLink } from '../cluster-link';
 
-const FORCE = { 'pulumi.com/patchForce': 'true' };
+const FORCE = { [PATCH_FORCE]: 'true' };
 const API_VERSIONS = ['v1', 'v2', 'v1beta1', 'v1beta2', 'v1beta3', 'v2beta1', 'v2beta2', 'v1alpha1', 'v1alpha2'];
 
 /** A manifest any part of which, but for its type, may be an Output. */
@@ -74,8 +75,6 @@ export function sharedObject(
 }
 
 export interface EntryArgs {
-  readonly ownerName: string;
-  readonly address: pulumi.Input<string>;
   readonly key: pulumi.Input<string>;
   readonly value: pulumi.Input<string>;
   /** Of the ConfigMap. */
@@ -87,15 +86,22 @@ export interface EntryArgs {
  * to change it, and WMCO removes every node when the map goes. The field manager stays random, so that a renamed
  * entry is held by its new patch before the old one lets go.
  */
-export function instanceEntry(name: string, entry: EntryArgs, opts: pulumi.CustomResourceOptions): KubernetesObject {
-  const { ownerName: owner } = entry;
-  const declaration = pulumi
-    .all([entry.address, entry.key])
-    .apply(([address, key]) => formatDeclaration({ owner, address, key }));
+export function instanceEntry(
+  name: string,
+  entry: EntryArgs,
+  { link, live }: { link: ClusterLink; live: Promise<Listed | undefined> },
+  opts: pulumi.CustomResourceOptions,
+): KubernetesObject {
+  // Every other entry's patch stores a copy of who owns the annotation, so only one that needs it has it.
+  const annotations = pulumi.unsecret(
+    link.derive(live, pulumi.all([entry.key, entry.value]), ({ instances }, [key, value]) =>
+      mustForce(instances, key, value) ? FORCE : undefined,
+    ),
+  );
   const manifest = {
     apiVersion: 'v1',
     kind: 'ConfigMap',
-    metadata: annotated(entry.metadata, { ...FORCE, [declarationAnnotation(owner)]: declaration }),
+    metadata: annotated(entry.metadata, annotations),
     data: pulumi.output(entry.key).apply((key) => ({ [key]: entry.value })),
   };
   return new KubernetesObject(name, manifest, 'Patch', { ...opts, deleteBeforeReplace: false });
@@ -105,11 +111,15 @@ export function instancesMetadata(namespace: string): object {
   return { name: WMCO.instances, namespace };
 }
 
-function annotated(metadata: unknown, annotations: object): unknown {
-  const merge = (given: unknown, add: (plain: Record<string, unknown>) => object): unknown =>
-    pulumi.Output.isInstance(given) ? given.apply((plain) => merge(plain, add)) : add(isRecord(given) ? given : {});
-  return merge(metadata, (plain) => ({
+function annotated(metadata: unknown, annotations: pulumi.Input<object | undefined>): unknown {
+  const using = (given: unknown, use: (plain: object | undefined) => unknown): unknown =>
+    pulumi.Output.isInstance(given)
+      ? given.apply((plain) => using(plain, use))
+      : use(isRecord(given) ? given : undefined);
+  return using(metadata, (plain) => ({
     ...plain,
-    annotations: merge(plain.annotations, (own) => ({ ...own, ...annotations })),
+    annotations: using(valueAt(plain, 'annotations'), (own) =>
+      using(annotations, (added) => (added ? { ...own, ...added } : own)),
+    ),
   }));
 }

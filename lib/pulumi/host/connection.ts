@@ -10,19 +10,19 @@ const SECRET_FIELDS = ['password', 'privateKey', 'privateKeyPassword'];
 /** A connection's fields as separate inputs, so that a secret or unknown one hides no other in a diff. */
 export interface SplitConnection {
   readonly open: { readonly [Field in keyof OpenConnection]: unknown };
-  readonly credentials: pulumi.Output<HostCredentials>;
+  /** Missing when the connection has no secret field. */
+  readonly credentials?: pulumi.Output<HostCredentials>;
 }
 
 export interface ConnectionDefaults {
   readonly host: pulumi.Input<string>;
   readonly user: pulumi.Input<string>;
-  readonly operatorKey?: pulumi.Input<string>;
 }
 
 /** Each field comes from the first of `layers` that has it. */
 export function splitConnection(
   layers: readonly (pulumi.Input<ConnectionArgs> | undefined)[],
-  { host, user, operatorKey }: ConnectionDefaults,
+  { host, user }: ConnectionDefaults,
 ): SplitConnection {
   const field = (name: string, otherwise?: unknown): unknown =>
     first([...layers.map((it) => fieldOf(it, name)), otherwise]);
@@ -39,9 +39,12 @@ export function splitConnection(
     Object.fromEntries(SECRET_FIELDS.map((name) => [name, of(name)]));
   const ifProxy = (value: object): unknown =>
     isPending(proxy) ? lifted(proxy).apply((known) => (known ? value : undefined)) : proxy ? value : undefined;
+  const credentials = { ...secrets(field), proxy: ifProxy(secrets(ofProxy)) };
   return {
     open: { ...endpoint(field), proxy: ifProxy(endpoint(ofProxy)) },
-    credentials: resolved<HostCredentials>({ ...secrets(field), proxy: ifProxy(secrets(ofProxy)), operatorKey }),
+    credentials: Object.values(credentials).some((it) => it !== undefined)
+      ? resolved<HostCredentials>(credentials)
+      : undefined,
   };
 }
 

@@ -19,7 +19,6 @@ export interface Surroundings {
   /** Options for all of a cluster's hosts. */
   readonly shared?: HostOptions & Pick<HostPolicy, 'maxUnavailable' | 'parallel'>;
   readonly operatorPublicKey?: pulumi.Input<string | undefined>;
-  readonly operatorPrivateKey?: pulumi.Input<string>;
   readonly defaultUser?: pulumi.Input<string>;
   /** What the cluster knows about the host at an address, and more keys to log in with. */
   readonly lookUp?: (address: string) => Promise<{ context: HostContext; keys?: readonly (string | undefined)[] }>;
@@ -54,7 +53,7 @@ export class HostDeclaration {
     readonly args: HostArgs,
     private readonly surroundings: Surroundings,
   ) {
-    const { shared = {}, distribution, operatorPublicKey, operatorPrivateKey, defaultUser } = surroundings;
+    const { shared = {}, distribution, operatorPublicKey, defaultUser } = surroundings;
     const ignore = [...new Set([...(shared.ignoreRules ?? []), ...(args.ignoreRules ?? [])])];
     this.ownerName = ownerName(name);
     this.release = parseRelease(args.release ?? DEFAULT_RELEASE, label);
@@ -70,7 +69,6 @@ export class HostDeclaration {
     this.connection = splitConnection([args.connection, shared.connection], {
       host: args.address,
       user: defaultUser ?? DEFAULT_USER,
-      operatorKey: operatorPrivateKey,
     });
     this.policy = policyOf(args, shared);
     this.survey = this.look(args.inspect ?? shared.inspect ?? true);
@@ -85,7 +83,7 @@ export class HostDeclaration {
       settle(resolved<HostSpec>(this.spec)),
       settle(this.spec.settings),
       settle(resolved<OpenConnection>(this.connection.open)),
-      settle(this.connection.credentials as pulumi.Input<HostCredentials>),
+      settle(this.connection.credentials as pulumi.Input<HostCredentials | undefined>),
     ]);
     if (!spec.known) return { findings: [] };
     const findings = validateHostSpec(this.label, spec.value);

@@ -3,6 +3,7 @@ import type { HostKeys } from '../../model/connection';
 import type { Finding } from '../../model/finding';
 import type { HostInputs, MembershipInputs } from '../../model/host-resource';
 import type { HostIdentity, Inspection, PendingChange } from '../../model/inspection';
+import { pack } from '../../model/resource';
 import { parsePublicKey } from '../../model/ssh-key';
 import { dynamicToken } from '../../model/tokens';
 import { input, object, requireShape, text } from '../arguments';
@@ -77,8 +78,8 @@ export class WindowsHost extends pulumi.CustomResource {
       credentials: host.connection.credentials,
       instanceId: host.args.instanceId,
       policy: host.policy,
-      inspection,
-      problems: [refusalOf(host, findings, member !== undefined)],
+      inspection: inspection.apply(pack),
+      problems: refusalOf(host, findings, member !== undefined).then((refusal) => (refusal ? [refusal] : undefined)),
       ...(isClusterHost(args)
         ? { ...args.cluster, membership: args.membership as MembershipInputs }
         : {
@@ -86,7 +87,7 @@ export class WindowsHost extends pulumi.CustomResource {
               args.internalApiUrl === undefined ? undefined : pulumi.output({ internalApiUrl: args.internalApiUrl }),
           }),
     };
-    super(dynamicToken('Host'), name, dynamicProps('Host', inputs, ['identity']), dynamicOptions(opts, ['inspection']));
+    super(dynamicToken('Host'), name, dynamicProps('Host', inputs, ['identity']), dynamicOptions(inputs, opts));
 
     // Taken from the argument, because an output is unknown in any preview that updates the host.
     this.address = pulumi.all([host.args.address, this.urn]).apply(([address]) => address);

@@ -6,8 +6,9 @@ import type { PendingChange } from '../../model/inspection';
 import { stringAt } from '../../model/manifest';
 import { annotationOf, findNode, NODE_NOTES, nodeName } from '../../model/node';
 import type { NodeWaitInputs, NodeWaitOutputs } from '../../model/openshift-resources';
+import { pack } from '../../model/resource';
 import { hostContextOf } from '../../model/snapshot';
-import { DEFAULT_USER } from '../../model/wmco';
+import { DEFAULT_USER, WMCO } from '../../model/wmco';
 import { checkManifests } from '../../rules';
 import { checkAgainstCluster, checkFleet } from '../../rules/fleet';
 import { instanceEntry, instancesMetadata, type KubernetesObject } from '../bridge/register';
@@ -16,7 +17,8 @@ import { unsilenced } from '../findings';
 import type { HostArgs } from '../host/args';
 import { HostDeclaration } from '../host/declaration';
 import { WindowsHost } from '../host/windows-host';
-import { ownerName, settle, stackPrefix } from '../outputs';
+import { detached, ownerName, settle, stackPrefix } from '../outputs';
+import { withoutStackTraces } from '../stack-traces';
 import type { OpenShiftContext } from './context';
 import { checkListing, listedKey, tracesOf } from './listing';
 import { withoutPlace } from './plan';
@@ -44,6 +46,9 @@ export function declareHosts(context: OpenShiftContext): ListedHost[] {
   const common = live.then(
     (known) => known && { ...hostContextOf(known), ...(args.cluster?.platform && { platform: args.cluster.platform }) },
   );
+  const declaredKey = settle(pulumi.all([context.publicKey, args.privateKey])).then(
+    ({ value }) => value?.[0] && value[1],
+  );
   return Object.entries(args.hosts ?? {}).map(([label, host]: [string, HostArgs]) => {
     const name = hostPrefix(context) + label;
     const address = pulumi.output(host.address);
@@ -51,9 +56,6 @@ export function declareHosts(context: OpenShiftContext): ListedHost[] {
       distribution: 'openshift',
       shared: { ...args, timeouts },
       operatorPublicKey: context.publicKey,
-      operatorPrivateKey: pulumi
-        .all([context.publicKey, args.privateKey])
-        .apply(([usable, key]) => (usable && key) as string),
       defaultUser: address.apply(async (known) => {
         const cluster = await live;
         const key = cluster && listedKey(cluster, ownerName(name), { declared: [known] });
@@ -62,7 +64,7 @@ export function declareHosts(context: OpenShiftContext): ListedHost[] {
       lookUp: async (known) => {
         const cluster = await live;
         const listed = cluster && awaitsOperator(cluster.instances, cluster.nodes, { declared: [known] });
-        return { context: { ...(await common), listed }, keys: [cluster?.privateKey] };
+        return { context: { ...(await common), listed }, keys: [await declaredKey, cluster?.privateKey] };
       },
     });
     const key = link.derive(live, address, async (cluster, known) => {
@@ -79,57 +81,68 @@ export function joinHosts(
   hosts: readonly ListedHost[],
   after: pulumi.Resource[],
 ): JoinedHost[] {
-  const { name, parent, namespace, link } = context;
   const fleetFindings = judgeFleet(hosts);
-  return hosts.map(({ declaration, key }) => {
-    const { label, ownerName, policy } = declaration;
-    const host = new WindowsHost(
-      declaration.name,
-      {
-        declaration,
-        cluster: link.ref,
-        membership: { type: 'openshift', namespace, entry: key, platform: context.args.cluster?.platform },
-        findings: Promise.all([fleetFindings, judgeInCluster(context, { declaration, key })]).then(([fleet, own]) => [
-          ...(fleet.get(label) ?? []),
-          ...own,
-        ]),
-        leftovers: unfinishedReboot(context, declaration),
-      },
-      { parent, dependsOn: after },
-    );
-    const entry = instanceEntry(
-      `${name}-entry-${label}`,
-      {
-        ownerName,
-        address: declaration.args.address,
-        key,
-        value: pulumi.output(declaration.connection.open.user as string).apply(entryValue),
-        metadata: instancesMetadata(namespace),
-      },
-      { parent, dependsOn: [host], retainOnDelete: policy.retain },
-    );
-    const identity = host.identity.apply(
-      (it) => it && { machineId: it.machineId, hostKeys: it.hostKeys, addresses: it.addresses },
-    );
-    const wait = new DynamicResource<NodeWaitInputs, NodeWaitOutputs>(
-      'NodeWait',
-      `${name}-node-${label}`,
-      {
-        label,
-        ...link.ref,
-        namespace,
-        ownerName,
-        entry: key,
-        manager: entry.__fieldManager,
-        host: identity,
-        retain: policy.retain,
-        seconds: policy.timeouts?.nodeSeconds,
-      },
-      { parent, dependsOn: [entry] },
-      ['node'],
-    );
-    return { declaration, key, host, entry, wait };
-  });
+  // The component's own trace says where in the program they come from.
+  return withoutStackTraces(() => hosts.map((host) => joinHost(context, host, after, fleetFindings)));
+}
+
+function joinHost(
+  context: OpenShiftContext,
+  { declaration, key }: ListedHost,
+  after: pulumi.Resource[],
+  fleetFindings: Promise<Map<string, Finding[]>>,
+): JoinedHost {
+  const { name, parent, link } = context;
+  const { label, ownerName, policy } = declaration;
+  const namespace = context.namespace === WMCO.namespace ? undefined : context.namespace;
+  const host = new WindowsHost(
+    declaration.name,
+    {
+      declaration,
+      cluster: link.laterRef,
+      membership: { type: 'openshift', namespace, entry: key, platform: context.args.cluster?.platform },
+      findings: Promise.all([fleetFindings, judgeInCluster(context, { declaration, key })]).then(([fleet, own]) => [
+        ...(fleet.get(label) ?? []),
+        ...own,
+      ]),
+      leftovers: unfinishedReboot(context, declaration),
+    },
+    { parent, dependsOn: after },
+  );
+  const entry = instanceEntry(
+    `${name}-entry-${label}`,
+    {
+      key,
+      value: pulumi.output(declaration.connection.open.user as string).apply(entryValue),
+      metadata: instancesMetadata(context.namespace),
+    },
+    context,
+    { parent, dependsOn: [host], retainOnDelete: policy.retain },
+  );
+  const identity = host.identity.apply(
+    (it) => it && pack({ machineId: it.machineId, hostKeys: it.hostKeys, addresses: it.addresses }),
+  );
+  const wait = new DynamicResource<NodeWaitInputs, NodeWaitOutputs>(
+    'NodeWait',
+    `${name}-node-${label}`,
+    {
+      label,
+      ...link.laterRef,
+      namespace,
+      ownerName,
+      entry: key,
+      address: pulumi
+        .all([declaration.args.address, key])
+        .apply(([address, listed]) => (address === listed ? undefined : address)),
+      manager: detached(entry.__fieldManager),
+      host: detached(identity),
+      retain: policy.retain,
+      seconds: policy.timeouts?.nodeSeconds,
+    },
+    { parent, dependsOn: [entry] },
+    ['node'],
+  );
+  return { declaration, key, host, entry, wait };
 }
 
 function entryValue(user: string): string {

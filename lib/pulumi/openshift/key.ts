@@ -39,8 +39,6 @@ export function installKey(
   options: { after: pulumi.Resource[]; problems?: pulumi.Input<string | undefined>[] },
 ): { keyRing: pulumi.CustomResource; secret: KubernetesObject } {
   const { name, parent, args, namespace, link, live } = context;
-  const byLabel = <Value>(of: (host: ListedHost) => Value): Record<string, Value> =>
-    Object.fromEntries(hosts.map((host) => [host.declaration.label, of(host)]));
   const keyRing = new DynamicResource<KeyRingInputs>(
     'KeyRing',
     `${name}-key-ring`,
@@ -50,17 +48,13 @@ export function installKey(
       namespace,
       fingerprint: context.publicKey.apply((key) => key && fingerprintOf(key)),
       rotation: args.rotation,
-      hosts: pulumi.output(
-        byLabel(({ key, declaration }) => ({
-          entry: key,
-          connection: declaration.connection.open,
-          abandon: declaration.policy.abandon,
-        })),
-      ),
       credentials: pulumi.output({
         privateKey: args.privateKey,
-        hosts: byLabel(({ declaration }) =>
-          declaration.connection.credentials.apply((it) => ({ ...it, operatorKey: undefined })),
+        hosts: Object.fromEntries(
+          hosts.map(({ key, declaration: { label, connection, policy } }) => [
+            label,
+            { entry: key, connection: connection.open, credentials: connection.credentials, abandon: policy.abandon },
+          ]),
         ),
       }),
       connectSeconds: args.timeouts?.connectSeconds,

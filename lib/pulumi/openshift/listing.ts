@@ -1,11 +1,11 @@
-import { declarationsOf, entriesOf, entryKeys, entryUser, holdersOf, isHandMade } from '../../model/entries';
+import { entriesOf, entryKeys, entryUser, holdersOf, isHandMade } from '../../model/entries';
 import type { Finding } from '../../model/finding';
 import type { Inspection } from '../../model/inspection';
 import { findNode, type HostTraces, isListedNode, nodeName } from '../../model/node';
 import type { ClusterSnapshot } from '../../model/snapshot';
 import { fleetFinding } from '../../rules/fleet';
 
-type Live = Pick<ClusterSnapshot, 'instances' | 'nodes'>;
+type Live = Pick<ClusterSnapshot, 'instances' | 'declarations' | 'nodes'>;
 
 export function tracesOf(address: string, inspection: Inspection | undefined): HostTraces {
   if (inspection?.status !== 'inspected') return { declared: [address] };
@@ -13,10 +13,11 @@ export function tracesOf(address: string, inspection: Inspection | undefined): H
 }
 
 /** The key under which a host is already listed. Its own earlier key does not count once its address has changed. */
-export function listedKey({ instances, nodes }: Live, owner: string, host: HostTraces): string | undefined {
+export function listedKey(live: Live, owner: string, host: HostTraces): string | undefined {
+  const { instances, nodes } = live;
   const [address] = host.declared;
   const keys = entryKeys(instances);
-  const declarations = declarationsOf(instances).filter(({ key }) => keys.includes(key));
+  const declarations = live.declarations.filter(({ key }) => keys.includes(key));
   const own = declarations.find((it) => it.owner === owner);
   if (own && own.address === address) return own.key;
   return (
@@ -39,10 +40,10 @@ export interface Listing {
 export function checkListing(live: Live, { owner, stack, key, user, host }: Listing): Finding[] {
   const { instances, nodes } = live;
   const listedUser = entryUser(instances, key);
-  const rivals = holdersOf(instances, key).filter(({ name, declaration }) =>
+  const rivals = holdersOf(live, key).filter(({ name, declaration }) =>
     declaration ? !name.startsWith(stack) : !isHandMade(name),
   );
-  const own = declarationsOf(instances).find((it) => it.owner === owner);
+  const own = live.declarations.find((it) => it.owner === owner);
   const keys = entriesOf(instances, nodes, host).filter((it) => it === key || it !== own?.key);
   const node = findNode(nodes, host);
   const unmatched = entryKeys(instances).filter((it) => !findNode(nodes, { declared: [it] }));
@@ -65,7 +66,7 @@ export function checkListing(live: Live, { owner, stack, key, user, host }: List
         'host-listed-by-alias',
         `its Node ${nodeName(node)} matches no entry by address, so it may be listed as ${unmatched.join(' or ')}`,
       ),
-    own &&
+    own?.key === key &&
       !entryKeys(instances).includes(own.key) &&
       fleetFinding('host-entry-missing', `its entry ${own.key} was removed from windows-instances by someone else`),
   ];

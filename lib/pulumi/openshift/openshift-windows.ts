@@ -67,7 +67,7 @@ export class OpenShiftWindows extends pulumi.ComponentResource {
       problems: [judgeTemplates(context, machines)],
     });
     const { subscription, operator } = subscribe(context, [rollout, operatorGroup, secret]);
-    const hosts = joinHosts(context, declared, [operator, secret]);
+    const hosts = joinHosts(context, declared, [operator]);
     const sets = addMachineSets(context, machines, [operator, secret]);
     noteClusterTag(context);
     const classes = classNames.map(([release, className]) => {

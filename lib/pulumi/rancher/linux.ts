@@ -65,7 +65,7 @@ function enrol(context: RancherContext, planned: PlannedNode<LinuxNodeArgs>, aft
 function register(context: RancherContext, node: Reachable, member: Member, triggers: unknown[]): pulumi.Resource {
   const { name, parent } = context;
   const machine = member.output('machine');
-  const connection = resolved<[OpenConnection, HostCredentials, KnownMachine | undefined]>([
+  const connection = resolved<[OpenConnection, HostCredentials | undefined, KnownMachine | undefined]>([
     node.connection.open,
     node.connection.credentials,
     machine,

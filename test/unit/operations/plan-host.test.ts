@@ -1,3 +1,4 @@
+import { pack } from '../../../lib/model/resource';
 import { UNKNOWN } from '../../../lib/model/tokens';
 import { planHost } from '../../../lib/operations/hosts/plan';
 import { generateKeyPair } from '../../sandbox/windows/ssh/keys';
@@ -9,7 +10,8 @@ const state: any = { label: 'a', ...at('10.1.0.1'), policy: {}, credentials: {},
 
 const seen = (found = {}, changes = {}) => ({ status: 'inspected', identity: { ...identity, ...found }, changes });
 const unseen = { status: 'uninspected', cause: 'timeout' };
-const plan = (inputs) => planHost(state, { ...state, inspection: seen(), ...inputs });
+const plan = ({ inspection = seen(), ...inputs }: any) =>
+  planHost(state, { ...state, ...inputs, inspection: inspection === UNKNOWN ? UNKNOWN : pack(inspection) });
 
 test.each([
   ['nothing', 'keep', {}],

@@ -88,7 +88,9 @@ describe('hosts', () => {
 
   test('of a host that was not inspected, the declarations are compared, without the scripts in them', () => {
     const settings = { features: ['Web-Server'], custom: { licence: { apply: 'Set-Licence ABC' } } };
-    const report = reportOf([edited({}, { settings, inspection: { status: 'uninspected', reason: 'timed out' } })]);
+    const report = reportOf([
+      edited({}, { settings, inspection: JSON.stringify({ status: 'uninspected', reason: 'timed out' }) }),
+    ]);
     expect(report.hosts[0].settings).toEqual([
       { id: 'settings.features', before: 'not declared', after: '["Web-Server"]', reboot: false },
       { id: 'settings.custom', before: 'not declared', after: 'licence', reboot: false },

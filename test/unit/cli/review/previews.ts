@@ -46,7 +46,7 @@ export function hostInputs(label: string, address: string, { changes = {}, joine
     membership: { type: 'openshift', entry: address },
     credentials: '[secret]',
     policy: {},
-    inspection: { version: 1, status: 'inspected', joined, changes, findings: [] },
+    inspection: JSON.stringify({ version: 1, status: 'inspected', joined, changes, findings: [] }),
     ...more,
   };
 }
