@@ -124,7 +124,7 @@ async function send(visit: Visit, order: Order, seconds = visit.options.scriptSe
     visit.begun = true;
     visit.options.log?.(line);
   };
-  const options = { what, seconds: seconds ?? DEFAULT_SCRIPT_SECONDS, log };
+  const options = { what, seconds: seconds ?? DEFAULT_SCRIPT_SECONDS, log, endsWithResult: !order.reboot };
   return runScript<Outcome>(await visit.session(), script, data, options);
 }
 

@@ -5,7 +5,7 @@ import type { HostContext, HostSpec } from '../model/host-spec';
 import { hostFinding } from '../settings/checks/catalog';
 import type { BasicFacts, HostFacts, MachineFacts } from '../settings/facts';
 import type { HostProfile } from '../settings/profiles/profile';
-import { allKinds, loadScript, prelude } from '../settings/script';
+import { allKinds, loadScript, readingPrelude } from '../settings/script';
 import type { Reading, Subject } from '../settings/setting';
 import { type Journal, JOURNAL_PATH, parseJournal } from './journal';
 import { runScript } from './powershell';
@@ -72,8 +72,12 @@ export async function look(session: Session, request: LookRequest, survey?: Surv
     journalled,
     survey: survey && questionsOf(survey),
   };
-  const script = [prelude(kinds, journalled ? allKinds() : []), ...parts].join('\n');
-  const answer = await runScript<Answer>(session, script, data, { what: 'the inspection', seconds, readOnly: true });
+  const script = [readingPrelude(kinds, journalled ? allKinds() : []), ...parts].join('\n');
+  const answer = await runScript<Answer>(session, script, data, {
+    what: 'the inspection',
+    seconds,
+    endsWithResult: true,
+  });
 
   const { facts } = answer;
   const machineId = machineIdOf(facts);

@@ -14,8 +14,8 @@ export interface ScriptOptions {
   readonly log?: Log;
   /** Text to hide in progress and errors, besides the connection's own secrets. */
   readonly secrets?: readonly string[];
-  /** Whether the script changes nothing, so that its answer can be used while PowerShell is still exiting. */
-  readonly readOnly?: boolean;
+  /** Whether the script does nothing after its result, which can then be used while PowerShell is still exiting. */
+  readonly endsWithResult?: boolean;
 }
 
 interface Message {
@@ -50,7 +50,7 @@ export async function runScript<T>(session: Session, script: string, data: objec
   const onOutput = messageReader(marker, (message) => {
     if (message.progress === undefined) {
       outcome = message;
-      if (options.readOnly) answer();
+      if (options.endsWithResult) answer();
     } else {
       doing = hide(message.progress);
       options.log?.(doing);

@@ -23,18 +23,34 @@ export function allKinds(): readonly string[] {
   return kindNames;
 }
 
+/** The shared helpers and the given kinds, to go before a script that changes a host. */
+export function prelude(kinds: readonly string[] = []): string {
+  const helpers = ['common', 'changes'].map((name) => loadScript(`settings/scripts/${name}.ps1`));
+  return [...helpers, '$Kinds = @{}', ...known(kinds).map((kind) => `$Kinds['${kind}'] = ${kindSource(kind)}`)].join(
+    '\n',
+  );
+}
+
 /**
- * The shared helpers and the given kinds, to go before a script that uses them. The `spare` kinds travel as text, which
- * the host parses only if it needs them.
+ * The same for a script that only reads, without any code that changes a host. Kinds that it may not need travel as
+ * text, which the host parses on first use.
  */
-export function prelude(kinds: readonly string[] = [], spare: readonly string[] = []): string {
-  // Names come from the folder, never from the caller, since a journal can name any kind.
-  const table = allKinds().flatMap((kind) => {
-    const source = (): string => loadScript(`settings/kinds/${kind}.ps1`);
-    if (kinds.includes(kind)) return `$Kinds['${kind}'] = {\n${source()}}\n`;
-    return spare.includes(kind) ? `$Kinds['${kind}'] = @'\n${source()}'@\n` : [];
+export function readingPrelude(kinds: readonly string[], spare: readonly string[]): string {
+  const table = known([...kinds, ...spare]).map((kind) => {
+    // Apply and Restore are the last two blocks of every kind.
+    const source = kindSource(kind).replace(/^ {4}Apply = [^]*/m, '}\n');
+    return `$Kinds['${kind}'] = ${kinds.includes(kind) ? source : `@'\n${source}'@\n`}`;
   });
-  return [loadScript('settings/scripts/common.ps1'), '$Kinds = @{}\n', ...table].join('\n');
+  return [loadScript('settings/scripts/common.ps1'), '$Kinds = @{}', ...table].join('\n');
+}
+
+/** Names come from the folder, never from the caller, since a journal can name any kind. */
+function known(kinds: readonly string[]): string[] {
+  return allKinds().filter((kind) => kinds.includes(kind));
+}
+
+function kindSource(kind: string): string {
+  return loadScript(`settings/kinds/${kind}.ps1`).replace(/^#.*\n/gm, '');
 }
 
 /** A PowerShell expression for a value. The value travels as base64, so none of its text is ever parsed as code. */

@@ -27,36 +27,7 @@ function Read-RawFile([string]$Path) {
     }
 }
 
-# Writes the whole file or nothing, even across a power cut. An existing file keeps its ACL.
-function Write-RawFile([string]$Path, [string]$Text) {
-    $native = Resolve-NativePath $Path
-    $draft = "$native.windows-nodes-draft"
-    $bytes = $Latin1.GetBytes($Text)
-    $stream = [IO.File]::Create($draft)
-    try {
-        $stream.Write($bytes, 0, $bytes.Length)
-        $stream.Flush($true)
-    } finally {
-        $stream.Dispose()
-    }
-    Invoke-Patiently {
-        if ([IO.File]::Exists($native)) {
-            [IO.File]::Replace($draft, $native, [NullString]::Value)
-        } else {
-            [IO.File]::Move($draft, $native)
-        }
-    }
-}
-
-# Clears up after a Write-RawFile that was cut short.
-function Remove-Draft([string]$Path) {
-    $draft = "$(Resolve-NativePath $Path).windows-nodes-draft"
-    if ([IO.File]::Exists($draft)) { [IO.File]::Delete($draft) }
-}
-
 function ConvertTo-Base64([string]$Raw) { [Convert]::ToBase64String($Latin1.GetBytes($Raw)) }
-
-function ConvertFrom-Base64([string]$Encoded) { $Latin1.GetString([Convert]::FromBase64String($Encoded)) }
 
 # A key's values, or null when it has none or is missing.
 function Get-RegistryKey([string]$Path) {
@@ -64,15 +35,6 @@ function Get-RegistryKey([string]$Path) {
     $key = Get-ItemProperty -LiteralPath $Path
     if ($null -eq $key) { return $null }
     $key
-}
-
-# Sets a value in an existing key, or removes it when the value is null.
-function Set-RegistryValue([string]$Path, [string]$Name, $Value, [string]$Type = 'String') {
-    if ($null -ne $Value) {
-        $null = New-ItemProperty -LiteralPath $Path -Name $Name -Value $Value -PropertyType $Type -Force
-    } elseif ($null -ne (Get-RegistryKey $Path).$Name) {
-        Remove-ItemProperty -LiteralPath $Path -Name $Name
-    }
 }
 
 # Runs a program and returns its exit code and output. Under 'Stop', 5.1 would throw at the first line on stderr.
@@ -90,8 +52,8 @@ function ConvertFrom-Utf16([string]$Raw) { $Raw -creplace '\xFF\xFE|\xFE\xFF|\x0
 function Get-Kind([string]$Name) {
     $kind = $Kinds[$Name]
     if ($null -eq $kind) { throw "this version of windows-nodes has no setting of kind '$Name'" }
-    if ($kind -is [string]) { $kind = [scriptblock]::Create($kind) }
-    & $kind
+    if ($kind -is [string]) { $kind = $Kinds[$Name] = & ([scriptblock]::Create($kind)) }
+    $kind
 }
 
 # A setting's state, whether that is the wanted one, and the state in words.
