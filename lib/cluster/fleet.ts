@@ -1,5 +1,5 @@
-import { type Declaration, declarationsOf } from '../model/declarations';
-import type { Instances } from '../model/entries';
+import { declarationsOf } from '../model/declarations';
+import type { Instances, Listed } from '../model/entries';
 import { type Manifest, stringAt } from '../model/manifest';
 import { NODE_LABELS } from '../model/windows-node';
 import { MACHINE_API_NAMESPACE, WMCO } from '../model/wmco';
@@ -16,8 +16,10 @@ export function instancesRef(namespace: string): ObjectRef {
   return ref(KINDS.ConfigMap, WMCO.instances, namespace);
 }
 
-export async function readDeclarations(cluster: Cluster, namespace: string): Promise<Declaration[]> {
-  return declarationsOf(await cluster.get(ref(KINDS.Namespace, namespace)));
+/** Declarations are noted before they are applied, so the map is read first. */
+export async function readListed(cluster: Cluster, namespace: string): Promise<Listed> {
+  const instances = await cluster.get(instancesRef(namespace));
+  return { instances, declarations: declarationsOf(instances, await cluster.get(ref(KINDS.Namespace, namespace))) };
 }
 
 export function windowsNodes(cluster: Cluster): Promise<Manifest[]> {

@@ -3,7 +3,7 @@ import type { ClusterSnapshot } from '../model/snapshot';
 import { WMCO } from '../model/wmco';
 import type { Cluster } from './client';
 import { hasStatus } from './errors';
-import { instancesRef, liveKey, readDeclarations, windowsMachines } from './fleet';
+import { liveKey, readListed, windowsMachines } from './fleet';
 import { KINDS, ref } from './kinds';
 
 // The program's only door to a cluster. It never writes.
@@ -17,6 +17,7 @@ export { readRegistration } from './rancher/registration';
 export { presentObjects, surveyRancher } from './rancher/survey';
 
 export async function readSnapshot(cluster: Cluster, namespace: string): Promise<ClusterSnapshot> {
+  const listed = readListed(cluster, namespace);
   const reads = {
     infrastructure: cluster.get(ref(KINDS.Infrastructure, 'cluster')),
     clusterVersion: cluster.get(ref(KINDS.ClusterVersion, 'version')),
@@ -27,8 +28,8 @@ export async function readSnapshot(cluster: Cluster, namespace: string): Promise
     operatorGroups: cluster.list(KINDS.OperatorGroup, { namespace }),
     subscriptions: cluster.list(KINDS.Subscription).then((all) => all.filter(isWmcoSubscription)),
     runtimeClasses: cluster.list(KINDS.RuntimeClass),
-    instances: cluster.get(instancesRef(namespace)),
-    declarations: readDeclarations(cluster, namespace),
+    instances: listed.then((it) => it.instances),
+    declarations: listed.then((it) => it.declarations),
     privateKey: liveKey(cluster, namespace),
   } satisfies { [Key in keyof ClusterSnapshot]-?: Promise<ClusterSnapshot[Key] | undefined> };
   const entries = await Promise.all(Object.entries(reads).map(async ([key, read]) => [key, await read]));

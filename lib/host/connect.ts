@@ -5,7 +5,7 @@ import type { HostKeys, HostTarget, SshEndpoint, UnreachableKind } from '../mode
 import { messageOf } from '../model/errors';
 import { fingerprintOf, parsePublicKey } from '../model/ssh-key';
 import { type Credential, credentialsOf } from './credentials';
-import { HostError, HostKeyError, UnreachableError } from './errors';
+import { HostError, HostKeyError, NoKeyError, UnreachableError } from './errors';
 import { forward, type Login, LoginFailure, logIn } from './login';
 import { type Log, progressLog } from './progress';
 import { Session } from './session';
@@ -102,7 +102,7 @@ function hopsOf(
     }
     const all = part(field, () => credentialsOf(endpoint, keys));
     if (all.length === 0) {
-      if (withoutKeys && field === 'connection') throw new UnreachableError(name, 'rejected', withoutKeys);
+      if (withoutKeys && field === 'connection') throw new NoKeyError(name, withoutKeys);
       throw new HostError(
         name,
         `${field} has no way to log in; give \`privateKey\`, \`agentSocketPath\` or \`password\``,

@@ -28,6 +28,15 @@ export class UnreachableError extends HostError {
   }
 }
 
+/** Nothing was dialled, since there is no key to log in with. The host itself may be well. */
+export class NoKeyError extends UnreachableError {
+  override name = 'NoKeyError';
+
+  constructor(host: string, reason: string) {
+    super(host, 'rejected', reason);
+  }
+}
+
 /** A server showed another key than the given or pinned one. Nothing was sent to it. */
 export class HostKeyError extends HostError {
   override name = 'HostKeyError';

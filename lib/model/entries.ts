@@ -1,11 +1,22 @@
 import { isIP } from 'node:net';
-import type { Declaration } from './declarations';
 import { listAt, type Manifest, recordAt, stringAt, valueAt } from './manifest';
 import { annotationOf, canonicalAddress, findNode, type HostTraces, nodeAddresses } from './node';
 import { WMCO_NODE } from './wmco';
 
 /** The live `windows-instances` ConfigMap, or nothing when the cluster has none. */
 export type Instances = Manifest | undefined;
+
+/** One stack's declaration of an entry. */
+export interface Declaration {
+  readonly owner: string;
+  readonly address: string;
+  /** The entry's key. It differs from the address when the host was already listed under another. */
+  readonly key: string;
+  /** The field managers of its patches. All but one were left behind by a lost state or a killed `up`. */
+  readonly managers: readonly string[];
+  /** False until its patch is known to have been applied. */
+  readonly applied: boolean;
+}
 
 /** The entries, and which stacks declare them. */
 export interface Listed {
@@ -46,21 +57,24 @@ export function awaitsOperator(instances: Instances, nodes: readonly Manifest[],
 export interface Manager {
   readonly name: string;
   holdsKey(key: string): boolean;
-  readonly forces: boolean;
+  annotates(annotation: string): boolean;
 }
 
 export function managersOf(instances: Instances): Manager[] {
   return listAt(instances, 'metadata', 'managedFields').map((fields) => ({
     name: stringAt(fields, 'manager') ?? '',
     holdsKey: (key) => valueAt(fields, 'fieldsV1', 'f:data', `f:${key}`) !== undefined,
-    forces: valueAt(fields, 'fieldsV1', 'f:metadata', 'f:annotations', `f:${PATCH_FORCE}`) !== undefined,
+    annotates: (annotation) =>
+      valueAt(fields, 'fieldsV1', 'f:metadata', 'f:annotations', `f:${annotation}`) !== undefined,
   }));
 }
 
 /** Whether an entry's patch has to change a listed value. One that has done so goes on forcing, and shows no diff. */
 export function mustForce(instances: Instances, key: string, value: string): boolean {
   const listed = stringAt(instances, 'data', key) ?? value;
-  return listed !== value || managersOf(instances).some((manager) => manager.forces && manager.holdsKey(key));
+  return (
+    listed !== value || managersOf(instances).some((manager) => manager.annotates(PATCH_FORCE) && manager.holdsKey(key))
+  );
 }
 
 /** What a retained host's manager is renamed to start with, which leaves its entry as if made by hand. */
@@ -76,7 +90,7 @@ export function holdersOf({ instances, declarations }: Listed, key: string): { n
   return managersOf(instances)
     .filter((manager) => manager.holdsKey(key))
     .map((manager) => {
-      const owner = declarations.find((it) => it.manager === manager.name)?.owner;
+      const owner = declarations.find((it) => it.managers.includes(manager.name))?.owner;
       return { name: owner ?? manager.name, declaration: owner !== undefined };
     });
 }

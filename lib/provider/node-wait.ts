@@ -1,8 +1,9 @@
 import type { NodeWaitInputs, NodeWaitOutputs } from '../model/openshift-resources';
 import { WMCO } from '../model/wmco';
 import { connectCluster } from '../operations/cluster';
-import { declareEntry, dropNote, type Entry, undeclareEntry } from '../operations/openshift/entries';
+import { type Entry, leaveEntry, takeEntry } from '../operations/openshift/entries';
 import { awaitJoin, warnIfStillListed } from '../operations/openshift/join';
+import { dropNote, readNote, writeNote } from '../operations/openshift/notes';
 import type { Log } from '../operations/wait';
 import { dynamicProvider, isUnknown, Unfinished } from './lifecycle';
 
@@ -15,15 +16,23 @@ export const provider = dynamicProvider<NodeWaitInputs, NodeWaitOutputs>({
     changed.every((key) => key === 'host' && isUnknown(inputs.host)) ? { changes: false } : {},
   create: (inputs, log, id) => join(inputs, undefined, log, id),
   update: (state, inputs, log, id) => join(inputs, state, log, id),
-  delete: async (state, _log, id) => undeclareEntry(await connectCluster(state), entryOf(state, id), state),
+  async delete(state, _log, id) {
+    const [cluster, entry] = [await connectCluster(state), entryOf(state)];
+    if (!state.retain) return takeEntry(cluster, entry, { newest: false });
+    const note = await readNote(cluster, entry.namespace, entry.ownerName);
+    const replaced = note?.manager === entry.manager && note?.writer !== id;
+    if (!replaced) await leaveEntry(cluster, entry);
+  },
 });
 
 async function join(inputs: NodeWaitInputs, state: State | undefined, log: Log, id: string): Promise<NodeWaitOutputs> {
   const cluster = await connectCluster(inputs);
-  const entry = entryOf(inputs, id);
-  await declareEntry(cluster, entry);
-  if (state && state.ownerName !== inputs.ownerName) await dropNote(cluster, entryOf(state, id));
-  if (state && state.entry !== inputs.entry) await warnIfStillListed(cluster, entry.namespace, state.entry, log);
+  const entry = entryOf(inputs);
+  const { namespace, ownerName: owner, key, manager } = entry;
+  await takeEntry(cluster, entry, { newest: true });
+  await writeNote(cluster, namespace, { owner, address: inputs.address ?? key, key, manager, writer: id });
+  if (state && state.ownerName !== owner) await dropNote(cluster, namespace, state.ownerName);
+  if (state && state.entry !== inputs.entry) await warnIfStillListed(cluster, namespace, state.entry, log);
   if (state?.node && state.entry === inputs.entry && state.host === inputs.host) return { node: state.node };
   try {
     return { node: await awaitJoin(cluster, inputs, log) };
@@ -32,7 +41,6 @@ async function join(inputs: NodeWaitInputs, state: State | undefined, log: Log, 
   }
 }
 
-function entryOf(wait: NodeWaitInputs, writer: string): Entry {
-  const { namespace = WMCO.namespace, ownerName, entry, address = entry, manager = '' } = wait;
-  return { namespace, owner: ownerName, address, key: entry, manager, writer };
+function entryOf({ namespace = WMCO.namespace, entry, ownerName, manager }: NodeWaitInputs): Entry {
+  return { namespace, key: entry, ownerName, manager };
 }

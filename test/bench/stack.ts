@@ -23,7 +23,7 @@ export async function withFleet<T>(
       { address, connection: { port: connection.port } },
     ]);
     const config = ownKeys ? {} : { privateKey: secret(operator.privateKey), hosts: Object.fromEntries(hosts) };
-    return await work(await sandbox.stack('bench', { config }), sandbox);
+    return await work(await sandbox.stack('bench', { project: 'windows-nodes', config }), sandbox);
   } finally {
     await sandbox.stop();
   }

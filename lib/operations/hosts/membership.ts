@@ -21,6 +21,8 @@ export interface Membership {
   readonly aroundReboot?: (reboot: () => Promise<void>, identity: HostIdentity) => Promise<void>;
   /** `previous` is the same host as the last apply left it. */
   afterApply?(applied: { identity: HostIdentity; joined: boolean }, previous?: DeclaredHost): Promise<void>;
+  /** Runs first when the host is let go, whether or not it answers. */
+  beforeRemoval?(): Promise<void>;
   /** Who else keeps the host in the cluster, once its own declaration is gone. */
   heldBy?(): Promise<string | undefined>;
   /** Waits until the host is no longer a node. */

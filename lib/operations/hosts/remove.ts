@@ -1,4 +1,4 @@
-import { HostKeyError, UnreachableError } from '../../host/errors';
+import { HostKeyError, NoKeyError, UnreachableError } from '../../host/errors';
 import { inspectOwners, releaseHost } from '../../host/release';
 import { UserError } from '../../model/errors';
 import { type HostState, timeoutsOf } from '../../model/host-resource';
@@ -21,6 +21,7 @@ export function isDead(error: unknown): error is UserError {
 /** Lets a host go: waits for its Node to leave, then restores it, unless something else still holds it. */
 export async function removeHost(host: HostState, log: Log): Promise<void> {
   const membership = await membershipOf(host, log);
+  await membership.beforeRemoval?.();
   const heldBy = await membership.heldBy?.();
   const retained = host.policy.retain === true && (heldBy !== undefined || !membership.heldBy);
   try {
@@ -30,7 +31,10 @@ export async function removeHost(host: HostState, log: Log): Promise<void> {
   } catch (error) {
     if (!isDead(error)) throw error;
     if (retained) return log(`warning: its journal still names this stack, since ${error.message}`);
-    if (!isAbandoned([host.label, host.spec.address], host.policy.abandon)) {
+    const names = [host.label, host.spec.address];
+    // `abandon` is for a host that gives no answer, and this one was not asked.
+    if (error instanceof NoKeyError && !isAbandoned(names, false)) throw error;
+    if (!isAbandoned(names, host.policy.abandon)) {
       throw new UserError(
         `${error.message}\n${host.label} stays in the stack. Bring it back and run this again. If it is gone for ` +
           `good, run this again with ${ABANDON}=${host.label}, which deletes its Node and restores nothing`,

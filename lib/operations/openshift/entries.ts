@@ -1,73 +1,37 @@
 import type { Cluster } from '../../cluster/client';
-import { instancesRef, readDeclarations } from '../../cluster/fleet';
-import { KINDS, ref } from '../../cluster/kinds';
-import { type Declaration, declarationAnnotation, formatDeclaration } from '../../model/declarations';
-import { describeHolders, type Instances, isHandMade, managersOf, RETAINED_MANAGER } from '../../model/entries';
+import { instancesRef, readListed } from '../../cluster/fleet';
+import { isHandMade, managersOf, RETAINED_MANAGER } from '../../model/entries';
 import { listAt, type Manifest, recordAt, stringAt } from '../../model/manifest';
 
-/** A declaration, in the namespace of its WMCO. */
-export interface Entry extends Declaration {
+export interface Entry {
   readonly namespace: string;
+  readonly key: string;
+  readonly ownerName: string;
+  /** The field manager of its patch. Their times cannot tell managers apart: one that changes nothing gets none. */
+  readonly manager?: string;
 }
 
 type ManagedFields = { manager: string; time?: Date; fieldsV1: Record<string, Record<string, unknown> | undefined> };
 
 /**
- * Notes whose an entry is, once its patch has been applied. A manager that the same declaration had before was left
- * behind by a lost state or a replacement, and loses its hold.
- */
-export async function declareEntry(cluster: Cluster, entry: Entry): Promise<void> {
-  await takeEntry(cluster, entry, (await noteOf(cluster, entry))?.manager);
-  await writeNote(cluster, entry, formatDeclaration(entry));
-}
-
-/** Prepares for the deletion of an entry's patch. A retained entry stays, as if it had been made by hand. */
-export async function undeclareEntry(cluster: Cluster, entry: Entry, { retain = false } = {}): Promise<void> {
-  const note = await noteOf(cluster, entry);
-  const succeeded = note !== undefined && note.writer !== entry.writer;
-  if (succeeded && note.manager === entry.manager) return;
-  await (retain ? leaveEntry(cluster, entry) : takeEntry(cluster, entry));
-  if (note && !succeeded) await dropNote(cluster, entry);
-}
-
-/** For an owner that has changed its name, while its patch stays. */
-export function dropNote(cluster: Cluster, entry: Entry): Promise<void> {
-  return writeNote(cluster, entry, null);
-}
-
-export async function nameHolders(
-  cluster: Cluster,
-  namespace: string,
-  instances: Instances,
-  key: string,
-): Promise<string> {
-  return describeHolders({ instances, declarations: await readDeclarations(cluster, namespace) }, key);
-}
-
-async function noteOf(cluster: Cluster, { namespace, owner }: Entry): Promise<Declaration | undefined> {
-  return (await readDeclarations(cluster, namespace)).find((note) => note.owner === owner);
-}
-
-async function writeNote(cluster: Cluster, { namespace, owner }: Entry, text: string | null): Promise<void> {
-  await cluster.patch(ref(KINDS.Namespace, namespace), {
-    metadata: { annotations: { [declarationAnnotation(owner)]: text } },
-  });
-}
-
-/**
  * Makes sure that deleting a declaration's patch withdraws its entry. An entry stays while any field manager holds
  * it, so it is taken from kubectl and the console. Other stacks and GitOps controllers keep their hold.
+ *
+ * With `newest`, the caller has just applied the patch, so any other manager of the same declaration is one that a
+ * lost state, a killed `up` or a replacement left behind, and loses its hold too.
  */
-async function takeEntry(cluster: Cluster, entry: Entry, predecessor?: string): Promise<void> {
+export async function takeEntry(cluster: Cluster, entry: Entry, options: { newest: boolean }): Promise<void> {
+  const declarations = options.newest ? (await readListed(cluster, entry.namespace)).declarations : [];
+  const own = declarations.filter(({ owner }) => owner === entry.ownerName).flatMap(({ managers }) => managers);
   await cluster.edit(instancesRef(entry.namespace), (live) => {
     const holders = managersOf(live).flatMap((it) => (it.holdsKey(entry.key) ? it.name : []));
     // Taking the entry from its last manager would leave one that nothing can withdraw.
-    if (!holders.includes(entry.manager)) return undefined;
+    if (!holders.some((name) => name === entry.manager)) return undefined;
     const others = holders.filter((name) => name !== entry.manager);
-    const orphan = others.find((name) => name === predecessor);
+    const orphans = others.filter((name) => own.includes(name));
     const handMade = others.filter(isHandMade);
-    if (orphan === undefined && handMade.length === 0) return undefined;
-    const managedFields = managedFieldsOf(live).filter(({ manager }) => manager !== orphan);
+    if (orphans.length + handMade.length === 0) return undefined;
+    const managedFields = managedFieldsOf(live).filter(({ manager }) => !orphans.includes(manager));
     for (const { manager, fieldsV1 } of managedFields) {
       if (handMade.includes(manager)) delete fieldsV1['f:data']?.[`f:${entry.key}`];
     }
@@ -75,8 +39,8 @@ async function takeEntry(cluster: Cluster, entry: Entry, predecessor?: string): 
   });
 }
 
-/** Hands an entry to a manager from which a later declaration can take it. */
-async function leaveEntry(cluster: Cluster, { namespace, manager }: Entry): Promise<void> {
+/** Leaves an entry as if it had been made by hand, so that a later declaration can take it and withdraw it. */
+export async function leaveEntry(cluster: Cluster, { namespace, manager }: Entry): Promise<void> {
   await cluster.edit(instancesRef(namespace), (live) => {
     const managedFields = managedFieldsOf(live);
     const own = managedFields.find((fields) => fields.manager === manager);

@@ -1,14 +1,13 @@
 import type { Cluster } from '../../cluster/client';
-import { readFleet } from '../../cluster/fleet';
+import { readListed } from '../../cluster/fleet';
 import { KINDS, ref } from '../../cluster/kinds';
-import { entryKeys } from '../../model/entries';
+import { describeHolders, entryKeys } from '../../model/entries';
 import { DEFAULT_TIMEOUTS } from '../../model/host-resource';
 import { NODE_NOTES, nodeName } from '../../model/node';
 import type { NodeWaitInputs } from '../../model/openshift-resources';
 import { unpack } from '../../model/resource';
 import { WMCO } from '../../model/wmco';
 import type { Log } from '../wait';
-import { nameHolders } from './entries';
 import { waitForConfigured } from './nodes';
 
 /** Waits for a listed host to be a configured Node, and returns the Node's name. */
@@ -24,8 +23,7 @@ export async function awaitJoin(cluster: Cluster, wait: NodeWaitInputs, log: Log
 }
 
 export async function warnIfStillListed(cluster: Cluster, namespace: string, key: string, log: Log): Promise<void> {
-  const { instances } = await readFleet(cluster, namespace);
-  if (!entryKeys(instances).includes(key)) return;
-  const holders = await nameHolders(cluster, namespace, instances, key);
-  log(`warning: the old entry ${key} stays in windows-instances, held by ${holders}`);
+  const listed = await readListed(cluster, namespace);
+  if (!entryKeys(listed.instances).includes(key)) return;
+  log(`warning: the old entry ${key} stays in windows-instances, held by ${describeHolders(listed, key)}`);
 }

@@ -1,9 +1,9 @@
 import type { Cluster } from '../../cluster/client';
 import { connectCluster } from '../../cluster/connect';
-import { liveKey, readFleet } from '../../cluster/fleet';
+import { liveKey, readFleet, readListed } from '../../cluster/fleet';
 import { KINDS, ref } from '../../cluster/kinds';
 import type { ClusterRef } from '../../model/cluster-ref';
-import { awaitsOperator, entriesOf } from '../../model/entries';
+import { awaitsOperator, describeHolders, entriesOf } from '../../model/entries';
 import { FindingsError, UserError } from '../../model/errors';
 import { isError } from '../../model/finding';
 import { type OpenShiftMembership, timeoutsOf } from '../../model/host-resource';
@@ -19,7 +19,7 @@ import type { DeclaredHost, Membership } from '../hosts/membership';
 import { isRebooting, rebootInTurn, returnToService } from '../hosts/roll';
 import type { Log } from '../wait';
 import { diagnoseJoin } from './diagnose';
-import { nameHolders } from './entries';
+import { announceEntry, dropSpentNote } from './notes';
 import { type NodeWatch, waitForGone, waitForNode } from './nodes';
 
 /** A host that WMCO joins. */
@@ -63,7 +63,7 @@ export async function openShiftMembership(
     keys: key ? [key] : [],
     withoutKeys:
       `it is entered with WMCO's key, and the Secret ${namespace}/${WMCO.secret} is missing; ` +
-      'put it back with `pulumi up --refresh`',
+      `put it back with \`pulumi up --refresh\`, or by hand with the key as ${WMCO.secretKey}`,
 
     async beforeChange(inspection) {
       const errors = checkAgainstCluster(spec, entry, inspection, await readFleet(cluster, namespace)).filter(isError);
@@ -84,6 +84,8 @@ export async function openShiftMembership(
     },
 
     async afterApply({ identity, joined }, previous) {
+      if (!previous || previous.unfinished)
+        await announceEntry(cluster, namespace, { owner: host.ownerName, address: spec.address, key: entry });
       const node = await nodeOf({ ...joinedAs(identity), joined });
       if (!node) return;
       if (previous?.identity && previous.identity.machineId !== identity.machineId && !joined) {
@@ -93,12 +95,13 @@ export async function openShiftMembership(
       if (previous && previous.spec.address !== spec.address) await waitForMove(watch(joinedAs(identity)), identity);
     },
 
+    beforeRemoval: () => dropSpentNote(cluster, namespace, host.ownerName),
     async heldBy() {
       const { instances, nodes } = await readFleet(cluster, namespace);
       const [held] = entriesOf(instances, nodes, known);
       return (
         held &&
-        `its entry ${held} in windows-instances is held by ${await nameHolders(cluster, namespace, instances, held)}`
+        `its entry ${held} in windows-instances is held by ${describeHolders(await readListed(cluster, namespace), held)}`
       );
     },
     leave: () => waitForGone(watch(known)),

@@ -1,6 +1,7 @@
 import * as pulumi from '@pulumi/pulumi';
 import type { ApiObject, Chart } from 'cdk8s';
 import { readSnapshot } from '../../cluster/read';
+import { markOf } from '../../model/declarations';
 import { UserError } from '../../model/errors';
 import { groupOf, recordAt } from '../../model/manifest';
 import type { ClaimInputs, GuardInputs } from '../../model/openshift-resources';
@@ -17,7 +18,7 @@ import { ownerName, plainly, Refusal } from '../outputs';
 import { judgeChart } from './judge';
 import { guardObject, needsGuard } from './machine-guards';
 import { standInAt, withOutputs } from './placeholders';
-import { instanceEntry, type KubernetesObject, type ManifestInput, ownedObject, sharedObject } from './register';
+import { FORCE, instanceEntry, type KubernetesObject, type ManifestInput, ownedObject, sharedObject } from './register';
 import { type ChartObject, synthesize } from './synthesize';
 
 export interface Cdk8sChartArgs {
@@ -152,11 +153,18 @@ function register(
   return Object.entries(recordAt(manifest, 'data')).map(([address, value]) => {
     const host = entryName(address);
     const key = withOutputs(address) as pulumi.Input<string>;
-    const entry = { key, value: withOutputs(value) as string, metadata: withOutputs(manifest.metadata) };
+    const owner = ownerName(`${name}/${host}`);
+    const entry = {
+      key,
+      value: withOutputs(value) as string,
+      metadata: withOutputs(manifest.metadata),
+      // The patches share the map's labels, and none could change one without force.
+      annotations: pulumi.output(key).apply((known) => ({ ...FORCE, ...markOf(owner, known) })),
+    };
     return {
       id: `${id}/${host}`,
-      resource: instanceEntry(`${name}/${host}`, entry, watch as Watch, options),
-      entry: { key, ownerName: ownerName(`${name}/${host}`) },
+      resource: instanceEntry(`${name}/${host}`, entry, options),
+      entry: { key, ownerName: owner },
     };
   });
 }

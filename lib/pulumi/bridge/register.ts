@@ -1,11 +1,10 @@
 import { getVersion } from '@pulumi/kubernetes/utilities';
 import * as pulumi from '@pulumi/pulumi';
-import { type Listed, mustForce, PATCH_FORCE } from '../../model/entries';
+import { PATCH_FORCE } from '../../model/entries';
 import { groupOf, isRecord, type Manifest, valueAt } from '../../model/manifest';
 import { WMCO } from '../../model/wmco';
-import type { ClusterLink } from '../cluster-link';
 
-const FORCE = { [PATCH_FORCE]: 'true' };
+export const FORCE = { [PATCH_FORCE]: 'true' };
 const API_VERSIONS = ['v1', 'v2', 'v1beta1', 'v1beta2', 'v1beta3', 'v2beta1', 'v2beta2', 'v1alpha1', 'v1alpha2'];
 
 /** A manifest any part of which, but for its type, may be an Output. */
@@ -79,6 +78,8 @@ export interface EntryArgs {
   readonly value: pulumi.Input<string>;
   /** Of the ConfigMap. */
   readonly metadata: unknown;
+  /** More of them. Every other entry's patch stores a copy. */
+  readonly annotations: pulumi.Output<object | undefined>;
 }
 
 /**
@@ -86,22 +87,11 @@ export interface EntryArgs {
  * to change it, and WMCO removes every node when the map goes. The field manager stays random, so that a renamed
  * entry is held by its new patch before the old one lets go.
  */
-export function instanceEntry(
-  name: string,
-  entry: EntryArgs,
-  { link, live }: { link: ClusterLink; live: Promise<Listed | undefined> },
-  opts: pulumi.CustomResourceOptions,
-): KubernetesObject {
-  // Every other entry's patch stores a copy of who owns the annotation, so only one that needs it has it.
-  const annotations = pulumi.unsecret(
-    link.derive(live, pulumi.all([entry.key, entry.value]), ({ instances }, [key, value]) =>
-      mustForce(instances, key, value) ? FORCE : undefined,
-    ),
-  );
+export function instanceEntry(name: string, entry: EntryArgs, opts: pulumi.CustomResourceOptions): KubernetesObject {
   const manifest = {
     apiVersion: 'v1',
     kind: 'ConfigMap',
-    metadata: annotated(entry.metadata, annotations),
+    metadata: annotated(entry.metadata, entry.annotations),
     data: pulumi.output(entry.key).apply((key) => ({ [key]: entry.value })),
   };
   return new KubernetesObject(name, manifest, 'Patch', { ...opts, deleteBeforeReplace: false });

@@ -1,6 +1,6 @@
 import * as pulumi from '@pulumi/pulumi';
 import { instancesManifest } from '../../constructs/openshift/windows-instances';
-import { awaitsOperator, entryUser } from '../../model/entries';
+import { awaitsOperator, entryUser, mustForce } from '../../model/entries';
 import type { Finding } from '../../model/finding';
 import type { PendingChange } from '../../model/inspection';
 import { stringAt } from '../../model/manifest';
@@ -11,7 +11,7 @@ import { hostContextOf } from '../../model/snapshot';
 import { DEFAULT_USER, WMCO } from '../../model/wmco';
 import { checkManifests } from '../../rules';
 import { checkAgainstCluster, checkFleet } from '../../rules/fleet';
-import { instanceEntry, instancesMetadata, type KubernetesObject } from '../bridge/register';
+import { FORCE, instanceEntry, instancesMetadata, type KubernetesObject } from '../bridge/register';
 import { DynamicResource } from '../dynamic';
 import { unsilenced } from '../findings';
 import type { HostArgs } from '../host/args';
@@ -109,14 +109,13 @@ function joinHost(
     },
     { parent, dependsOn: after },
   );
+  const value = pulumi.output(declaration.connection.open.user as string).apply(entryValue);
+  const annotations = link.derive(context.live, pulumi.all([key, value]), ({ instances }, listing) =>
+    mustForce(instances, ...listing) ? FORCE : undefined,
+  );
   const entry = instanceEntry(
     `${name}-entry-${label}`,
-    {
-      key,
-      value: pulumi.output(declaration.connection.open.user as string).apply(entryValue),
-      metadata: instancesMetadata(context.namespace),
-    },
-    context,
+    { key, value, metadata: instancesMetadata(context.namespace), annotations: pulumi.unsecret(annotations) },
     { parent, dependsOn: [host], retainOnDelete: policy.retain },
   );
   const identity = host.identity.apply(

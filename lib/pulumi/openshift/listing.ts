@@ -66,7 +66,8 @@ export function checkListing(live: Live, { owner, stack, key, user, host }: List
         'host-listed-by-alias',
         `its Node ${nodeName(node)} matches no entry by address, so it may be listed as ${unmatched.join(' or ')}`,
       ),
-    own?.key === key &&
+    own?.applied &&
+      own.key === key &&
       !entryKeys(instances).includes(own.key) &&
       fleetFinding('host-entry-missing', `its entry ${own.key} was removed from windows-instances by someone else`),
   ];

@@ -146,7 +146,7 @@ export class VsphereGoldenImage extends pulumi.ComponentResource {
 /** The host is left empty for the build to fill in. */
 function guestConnection(given: ConnectionArgs): pulumi.Output<HostConnection> {
   const { open, credentials } = splitConnection([given], { host: '', user: DEFAULT_USER });
-  return resolved<[OpenConnection, HostCredentials]>([open, credentials]).apply(
+  return resolved<[OpenConnection, HostCredentials | undefined]>([open, credentials]).apply(
     (halves) => targetOf('', ...halves).connection,
   );
 }

@@ -2,7 +2,9 @@ import { checkListing, listedKey } from '../../../lib/pulumi/openshift/listing';
 import { instances, listedNode, rulesOf } from '../../support/snapshot';
 
 const owner = 'infra/prod/windows-host-a';
-const declared = (address, key = address) => [{ owner, address, key, manager: 'pulumi-kubernetes-1', writer: '1' }];
+const declared = (address, key = address) => [
+  { owner, address, key, managers: ['pulumi-kubernetes-1'], applied: true },
+];
 const nodes = [listedNode('a', '10.1.0.1')];
 
 describe('a host is found in windows-instances', () => {
