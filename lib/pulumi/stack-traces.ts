@@ -6,7 +6,7 @@ export function withoutStackTraces<Result>(register: () => Result): Result {
   // eslint-disable-next-line @typescript-eslint/unbound-method -- V8 calls it without a receiver
   const usual = Error.prepareStackTrace as typeof Error.prepareStackTrace | undefined;
   Error.prepareStackTrace = (error, frames): unknown =>
-    error.message === '' ? error.name : (usual?.(error, frames) ?? [error, ...frames].join('\n    at '));
+    error.message === '' ? error.name : (usual?.(error, frames) ?? [error, ...frames].map(String).join('\n    at '));
   try {
     return register();
   } finally {
