@@ -29,6 +29,8 @@ function sameHost(number: number): HostOptions {
   const { privateKey, publicKey } = seededKey(`host ${number}`);
   return {
     address: `127.251.0.${number}`,
+    // Fixed, since the state also holds it inside a secret. `freePort` never picks one this low.
+    port: 11_022,
     loginKey: false,
     authorizedKeys: [LOGIN_KEY.publicKey],
     setUp(machine) {
@@ -39,7 +41,7 @@ function sameHost(number: number): HostOptions {
   };
 }
 
-/** A sandbox that is the same in every run, but for its ports and the cluster's uid, with one release's program. */
+/** A sandbox that is the same in every run, but for the cluster's URL and uid, with one release's program. */
 export class StoredStack {
   /** Each host before anything was applied. */
   readonly installed: Record<string, Snapshot> = {};
@@ -145,7 +147,7 @@ export class StoredStack {
 
   /** What differs from run to run, or must not be committed, each with its mark in the fixture. */
   private async variables(): Promise<[mark: string, live: string][]> {
-    const { cluster, hosts } = this.sandbox;
+    const { cluster } = this.sandbox;
     const { kubernetesVersion } = await pulumiPrograms();
     return [
       ['{{server}}', cluster.server],
@@ -153,10 +155,6 @@ export class StoredStack {
       ['{{operator key}}', btoa(OPERATOR_KEY.privateKey)],
       ['"{{provider version}}"', `"${kubernetesVersion}"`],
       ['{{default provider}}', `default_${kubernetesVersion.replaceAll('.', '_')}`],
-      ...Object.entries(hosts).map(([name, { connection }]): [string, string] => [
-        `"port": "{{${name}}}"`,
-        `"port": ${connection.port}`,
-      ]),
     ];
   }
 }
