@@ -5,7 +5,7 @@ import type { HostContext, HostSpec } from '../model/host-spec';
 import { hostFinding } from '../settings/checks/catalog';
 import type { BasicFacts, HostFacts, MachineFacts } from '../settings/facts';
 import type { HostProfile } from '../settings/profiles/profile';
-import { allKinds, loadScript, readingPrelude } from '../settings/script';
+import { allKinds, compact, loadScript, readingPrelude } from '../settings/script';
 import type { Reading, Subject } from '../settings/setting';
 import { type Journal, JOURNAL_PATH, parseJournal } from './journal';
 import { runScript } from './powershell';
@@ -53,8 +53,10 @@ export interface Survey {
 }
 
 interface Answer {
-  readonly facts: HostFacts;
-  readonly journal: StoredJournal;
+  /** The host's clock. Like `boot` and `written` it is a file time, since date arithmetic is slow to start there. */
+  readonly now: string;
+  readonly facts: Omit<HostFacts, 'uptimeSeconds'>;
+  readonly journal: Omit<StoredJournal, 'ageSeconds'> & { readonly written: string | null };
   readonly readings: readonly (Reading & { readonly id: string; readonly error?: string })[];
 }
 
@@ -72,17 +74,21 @@ export async function look(session: Session, request: LookRequest, survey?: Surv
     journalled,
     survey: survey && questionsOf(survey),
   };
-  const script = [readingPrelude(kinds, journalled ? allKinds() : []), ...parts].join('\n');
+  const script = compact([readingPrelude(kinds, journalled ? allKinds() : []), ...parts].join('\n'));
   const answer = await runScript<Answer>(session, script, data, {
     what: 'the inspection',
     seconds,
     endsWithResult: true,
   });
 
-  const { facts } = answer;
-  const machineId = machineIdOf(facts);
-  if (!facts.administrator) return { obstacle: notAdministrator(session.target.connection.user), facts, machineId };
-  const journal = parseJournal(answer.journal.text, machineId);
+  const { now, facts: seen } = answer;
+  const machineId = machineIdOf(seen);
+  if (!seen.administrator)
+    return { obstacle: notAdministrator(session.target.connection.user), facts: seen, machineId };
+  const facts = { ...seen, uptimeSeconds: secondsBetween(seen.boot, now) };
+  const { text, folder, written } = answer.journal;
+  const stored = { text, folder, ageSeconds: secondsBetween(written ?? now, now) };
+  const journal = parseJournal(text, machineId);
   if (typeof journal === 'string') return { obstacle: unusableJournal(journal), facts, machineId };
 
   const readings = new Map<string, Reading>();
@@ -91,7 +97,12 @@ export async function look(session: Session, request: LookRequest, survey?: Surv
     if (error === undefined) readings.set(id, { state, met, live: printable(live) });
     else failures.set(id, printable(error));
   }
-  return { facts, machineId, journal, stored: answer.journal, readings, failures };
+  return { facts, machineId, journal, stored, readings, failures };
+}
+
+/** A file time counts in units of 100 ns. */
+function secondsBetween(earlier: string, later: string): number {
+  return Number((BigInt(later) - BigInt(earlier)) / 10_000_000n);
 }
 
 /** A reinstallation changes the first part, and a clone that skipped Sysprep changes the second. */

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { isRecord } from '../model/manifest';
-import { loadScript } from '../settings/script';
+import { compact, loadScript } from '../settings/script';
 import { ScriptError, UnreachableError } from './errors';
 import { HEARTBEAT_SECONDS, type Log, printable } from './progress';
 import type { Execution, Session } from './session';
@@ -29,7 +29,7 @@ const LONGEST_EXCERPT = 600;
 
 /** It holds no character that cmd.exe or PowerShell would read specially, so either may be the default shell. */
 function commandLine(): string {
-  const bootstrap = loadScript('host/scripts/bootstrap.ps1').replace(/^(#.*\n| +)/gm, '');
+  const bootstrap = compact(loadScript('host/scripts/bootstrap.ps1'));
   const encoded = Buffer.from(bootstrap, 'utf16le').toString('base64');
   return `powershell.exe -NoProfile -NonInteractive -ExecutionPolicy Bypass -EncodedCommand ${encoded}`;
 }

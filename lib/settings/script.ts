@@ -15,6 +15,11 @@ export function loadScript(path: string): string {
   return text;
 }
 
+/** A script without its comment lines and indentation. It must have no block comment, and no text of several lines. */
+export function compact(script: string): string {
+  return script.replace(/^ *#.*\n|^ +/gm, '');
+}
+
 /** Every kind of setting: the names of the scripts in `kinds/`. */
 export function allKinds(): readonly string[] {
   kindNames ??= readdirSync(join(LIB, 'settings', 'kinds'))

@@ -25,7 +25,7 @@ export const inspect: Measure = {
     inspectOverFloor: { what: 'inspecting a host, over the floor', limit: 1.5 },
     inspectSeconds: { what: 'inspecting a host' },
     floorSeconds: { what: 'the floor: one ssh and one empty PowerShell' },
-    ssh2FloorSeconds: { what: "the same with the library's SSH client, which needs fewer round trips" },
+    ssh2FloorSeconds: { what: "the same with the library's SSH client" },
   },
 
   run: () =>

@@ -35,7 +35,6 @@ function Get-MachineFacts {
     @{
         hardwareId = [string](Get-CimInstance -ClassName Win32_ComputerSystemProduct).UUID
         boot = [string](Get-BootStamp $system)
-        uptimeSeconds = [long]([DateTime]::UtcNow - $system.LastBootUpTime.ToUniversalTime()).TotalSeconds
         language = [int]$system.OSLanguage
         pendingReboot = @(Get-PendingReboot)
         services = @(foreach ($service in Get-Service) { if ($service.Name -in $names) { [string]$service.Name } })
@@ -61,8 +60,19 @@ function Get-SystemFacts($Services) {
     $facts
 }
 
+# A closed port takes Windows over 20 s to give up on, so only two addresses are tried.
+function Test-Port($Addresses, $Port) {
+    $quiet = @{ InformationLevel = 'Quiet'; WarningAction = 'SilentlyContinue' }
+    $first, $second, $null = $Addresses
+    foreach ($address in $first, $second) {
+        if ($address -and (Test-NetConnection -ComputerName $address -Port $Port @quiet)) { return $true }
+    }
+    $false
+}
+
 function Get-NetworkFacts($Ask) {
-    $facts = @{
+    $api = @(if ($Ask.apiAddress) { [string]$Ask.apiAddress } else { Resolve-Record $Ask.apiName 'A' 'IPAddress' })
+    @{
         adapters = @(foreach ($adapter in Get-NetAdapter) {
             @{
                 index = [int]$adapter.InterfaceIndex
@@ -84,15 +94,7 @@ function Get-NetworkFacts($Ask) {
         })
         resolvedAddress = @(Resolve-Record $Ask.name 'A' 'IPAddress')
         pointerNames = @(Resolve-Record $Ask.pointer 'PTR' 'NameHost')
-        apiAddresses = @(Resolve-Record $Ask.apiName 'A' 'IPAddress')
-        apiAnswers = $false
+        apiAddresses = $api
+        apiAnswers = [bool](Test-Port $api $Ask.apiPort)
     }
-    if ($Ask.apiAddress) { $facts.apiAddresses = @([string]$Ask.apiAddress) }
-    # A closed port takes Windows over 20 s to give up on, so only two addresses are tried.
-    foreach ($address in $facts.apiAddresses[0, 1]) {
-        if ($facts.apiAnswers -or -not $address) { break }
-        $quiet = @{ InformationLevel = 'Quiet'; WarningAction = 'SilentlyContinue' }
-        $facts.apiAnswers = [bool](Test-NetConnection -ComputerName $address -Port $Ask.apiPort @quiet)
-    }
-    $facts
 }

@@ -11,13 +11,12 @@ if ($Data.survey) {
     if ($Data.survey.probe) { $facts.probe = & ([scriptblock]::Create($Data.survey.probe)) }
 }
 
-$journal = @{ text = $null; ageSeconds = 0; folder = [IO.Directory]::Exists((Resolve-NativePath $JournalFolder)) }
+$journal = @{ text = $null; written = $null; folder = [IO.Directory]::Exists((Resolve-NativePath $JournalFolder)) }
 $settings = @($Data.settings)
 $text = Read-RawFile $JournalPath
 if ($null -ne $text) {
-    $written = [IO.File]::GetLastWriteTimeUtc((Resolve-NativePath $JournalPath))
     $journal.text = [string]$text
-    $journal.ageSeconds = [long]([DateTime]::UtcNow - $written).TotalSeconds
+    $journal.written = [string][IO.File]::GetLastWriteTimeUtc((Resolve-NativePath $JournalPath)).ToFileTimeUtc()
     # A journal that cannot be parsed is reported by the caller, which parses it too.
     $entries = try { if ($Data.journalled) { (ConvertFrom-Json -InputObject $text).entries } } catch { $null }
     $declared = @(foreach ($setting in $settings) { $setting.id })
@@ -31,4 +30,4 @@ $readings = @(foreach ($setting in $settings) {
     try { Read-Setting $setting } catch { @{ id = [string]$setting.id; error = [string]$_.Exception.Message } }
 })
 
-@{ facts = $facts; journal = $journal; readings = $readings }
+@{ facts = $facts; journal = $journal; readings = $readings; now = [string][DateTime]::UtcNow.ToFileTimeUtc() }

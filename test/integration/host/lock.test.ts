@@ -1,5 +1,7 @@
 import * as fs from 'node:fs';
+import { withSession } from '../../../lib/host/connect';
 import { JOURNAL_PATH } from '../../../lib/host/journal';
+import { type Look, look } from '../../../lib/host/look';
 import { until } from '../../sandbox/processes';
 import { declaredHost } from './fixture';
 
@@ -58,4 +60,22 @@ test.concurrent('a lease of a run that died on another machine blocks only until
   const longAgo = new Date(Date.now() - 901_000);
   fs.utimesSync(host.machine.disk.real(JOURNAL_PATH), longAgo, longAgo);
   expect(await declared.apply({ lockSeconds: 0 })).toMatchObject({ rebooted: true });
+});
+
+test.concurrent("a host's uptime and its journal's age are seconds by its own clock", async () => {
+  const declared = await declaredHost();
+  const { machine } = declared.host;
+  await declared.apply();
+  const written = new Date(Date.now() - 100_000_000);
+  fs.utimesSync(machine.disk.real(JOURNAL_PATH), written, written);
+
+  const before = Date.now();
+  const { facts, stored } = (await withSession(declared.target, {}, (session) => look(session, {}))) as Look;
+  for (const [seconds, since] of [
+    [facts.uptimeSeconds, machine.bootTime],
+    [stored.ageSeconds, written.getTime()],
+  ]) {
+    expect(seconds).toBeGreaterThanOrEqual((before - since) / 1000 - 1);
+    expect(seconds).toBeLessThanOrEqual((Date.now() - since) / 1000 + 1);
+  }
 });

@@ -1,6 +1,8 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { allKinds, readingPrelude } from '../../../lib/settings/script';
+import { allKinds, compact, readingPrelude } from '../../../lib/settings/script';
+import { succeed } from '../../sandbox/processes';
+import { powerShellRuntime, PWSH_ENVIRONMENT } from '../../sandbox/windows/powershell/runtime';
 import { findIncompatibilities } from '../../support/powershell-51/check';
 
 const root = path.resolve(__dirname, '..', '..', '..');
@@ -25,4 +27,22 @@ test('what an inspection is sent can read every kind of setting, and change none
   for (const block of ['Read', 'Test', 'Show'])
     expect(script.match(new RegExp(`^ {4}${block} = `, 'gm'))).toHaveLength(allKinds().length);
   expect(script).not.toMatch(/\b(Add|Import|Install|New|Remove|Rename|Resize|Set|Start|Stop|Write)-[A-Z]/);
+});
+
+test('compacting an inspection drops nothing but comments and indentation', async () => {
+  const scripts = [readingPrelude(allKinds(), []), ...Object.values(filesIn('lib/host/scripts'))].join('\n');
+  const tokenize = `
+    $tokens = $null
+    $null = [Management.Automation.Language.Parser]::ParseInput([Console]::In.ReadToEnd(), [ref]$tokens, [ref]$null)
+    ConvertTo-Json @($tokens.Where({ $_.Kind -notin 'Comment', 'NewLine' }).Text)`;
+  const { pwsh } = await powerShellRuntime();
+  const tokensOf = async (input: string) => {
+    const env = { ...process.env, ...PWSH_ENVIRONMENT };
+    return JSON.parse((await succeed(pwsh, ['-NoProfile', '-Command', tokenize], { input, env })).stdout) as string[];
+  };
+
+  const tokens = await tokensOf(scripts);
+  expect(tokens).toContain('Get-BasicFacts');
+  expect(compact(scripts).length).toBeLessThan(scripts.length);
+  expect(await tokensOf(compact(scripts))).toEqual(tokens);
 });
